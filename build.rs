@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::UNIX_EPOCH;
 use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -67,7 +68,8 @@ fn fill_once(folder: &Path, fill: impl FnOnce() -> Result<()>) -> Result<()> {
             fs::remove_dir_all(folder)?;
         }
         fill()?;
-        fs::write(folder.join(".complete"), "")?;
+        // Backdated, or cargo would take the new marker for a change and build again.
+        fs::File::create(folder.join(".complete"))?.set_modified(UNIX_EPOCH)?;
     }
     // A rebuild must notice when the user empties the cache.
     println!("cargo:rerun-if-changed={}/.complete", folder.display());

@@ -1,0 +1,125 @@
+//! The parts of a report that do not depend on the method.
+
+use indexmap::IndexMap;
+use itertools::{Itertools, MinMaxResult};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::control::Control;
+use crate::spec::{Assignment, Bin, Level, Report};
+use crate::study::Study;
+use crate::table::Values;
+
+const BINS: usize = 30;
+
+#[derive(Serialize, Deserialize)]
+pub struct Context {
+    rows_used: u64,
+    rows_dropped: u64,
+    histograms: IndexMap<String, Vec<Bin>>,
+    versus: Option<Assignment>,
+}
+
+impl Context {
+    pub fn of(study: &Study, _control: &Control) -> Result<Self> {
+        let shares = study.shares();
+        let histograms = study
+            .request
+            .treatments
+            .iter()
+            .map(|name| Ok((name.clone(), histogram(study, name, &shares)?)));
+        Ok(Self {
+            rows_used: study.observations() as u64,
+            rows_dropped: study.rows_dropped as u64,
+            histograms: histograms.collect::<Result<_>>()?,
+            versus: study.versus.clone(),
+        })
+    }
+
+    pub fn added_to(self, mut report: Report) -> Report {
+        let versus_is_outside = self.versus.as_ref().is_some_and(|at| self.is_outside(at));
+        for effect in &mut report.effects {
+            effect.outside_data = versus_is_outside || self.is_outside(&effect.at);
+        }
+        if report.effects.iter().any(|effect| effect.outside_data) {
+            report.warnings.push(
+                "Some interventions lie outside the data (see `outside_data`). There the answer rests on the assumed shape of the response alone.".into(),
+            );
+        }
+        if self.rows_dropped > 0 {
+            report.assumptions.push(format!(
+                "The {} rows left out for a missing value or a zero weight do not differ from the rest in any way that matters.",
+                self.rows_dropped
+            ));
+        }
+        if let Some(versus) = &self.versus {
+            report
+                .settings
+                .insert("versus".into(), serde_json::json!(versus));
+        }
+        Report {
+            rows_used: self.rows_used,
+            rows_dropped: self.rows_dropped,
+            histograms: self.histograms,
+            ..report
+        }
+    }
+
+    fn is_outside(&self, at: &Assignment) -> bool {
+        at.iter().any(
+            |(name, level)| match (level, self.histograms.get(name).map(Vec::as_slice)) {
+                (Level::Number(value), Some(bins @ [first, ..])) => {
+                    Some(*value) < first.from.number()
+                        || Some(*value) > bins[bins.len() - 1].to.number()
+                }
+                _ => false,
+            },
+        )
+    }
+}
+
+fn histogram(study: &Study, name: &str, shares: &[f64]) -> Result<Vec<Bin>> {
+    if let Values::Numbers(numbers) = &study.column(name)?.values
+        && numbers
+            .iter()
+            .map(|number| number.to_bits())
+            .unique()
+            .nth(BINS)
+            .is_some()
+        && let MinMaxResult::MinMax(&least, &greatest) = numbers.iter().minmax()
+    {
+        let width = (greatest - least) / BINS as f64;
+        let edge = |index: usize| {
+            Level::Number(if index == BINS {
+                greatest
+            } else {
+                least + width * index as f64
+            })
+        };
+        let mut bins: Vec<Bin> = (0..BINS)
+            .map(|index| Bin {
+                from: edge(index),
+                to: edge(index + 1),
+                share: 0.0,
+            })
+            .collect();
+        for (number, share) in numbers.iter().zip(shares) {
+            bins[(((number - least) / width) as usize).min(BINS - 1)].share += share;
+        }
+        return Ok(bins);
+    }
+    let coded = study.coded(name)?;
+    let mut bins: Vec<Bin> = coded
+        .levels
+        .into_iter()
+        .map(|level| Bin {
+            from: level.clone(),
+            to: level,
+            share: 0.0,
+        })
+        .collect();
+    for (&code, share) in coded.codes.iter().zip(shares) {
+        bins[code as usize].share += share;
+    }
+    Ok(bins)
+}

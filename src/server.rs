@@ -1,0 +1,1 @@
+//! Wiring, listener and shutdown order.

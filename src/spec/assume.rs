@@ -1,0 +1,127 @@
+//! What a caller is willing to believe beyond the design.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Beliefs about the response. Shapes hold for the mean response of every hidden type of individual.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Assumptions {
+    pub response: Response,
+    /// The misfit allowed, as a root mean square in standard deviations of the outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<f64>,
+    /// The spread of mean responses across hidden types, in standard deviations of the outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_confounding: Option<f64>,
+    /// The least and greatest mean response, in the outcome's units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome_range: Option<[f64; 2]>,
+    /// By treatment (by mediator, in the mediator design).
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub monotone: IndexMap<String, Direction>,
+    /// By treatment (by mediator, in the mediator design).
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub curvature: IndexMap<String, Curvature>,
+    /// The steepest response, in outcome units per unit of the named treatment or mediator.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub max_slope: IndexMap<String, f64>,
+    /// Lets an instrument, or a treatment in the mediator design, act directly on the outcome with
+    /// a slope in this range, in outcome units per unit of the named column.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub direct_effect: IndexMap<String, SlopeRange>,
+    /// Raising the instrument lowers nobody's treatment.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_defiers: bool,
+}
+
+impl Assumptions {
+    /// The names of the fields that differ from their defaults.
+    pub fn stated(&self) -> impl Iterator<Item = &'static str> {
+        [
+            ("response", self.response != Response::default()),
+            ("tolerance", self.tolerance.is_some()),
+            ("max_confounding", self.max_confounding.is_some()),
+            ("outcome_range", self.outcome_range.is_some()),
+            ("monotone", !self.monotone.is_empty()),
+            ("curvature", !self.curvature.is_empty()),
+            ("max_slope", !self.max_slope.is_empty()),
+            ("direct_effect", !self.direct_effect.is_empty()),
+            ("no_defiers", self.no_defiers),
+        ]
+        .into_iter()
+        .filter_map(|(name, stated)| stated.then_some(name))
+    }
+}
+
+/// The family of curves that holds each individual's response.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Response {
+    /// Chosen from the data.
+    Auto {},
+    /// Every term up to this total degree.
+    Polynomial {
+        #[serde(default = "quadratic")]
+        #[schema(default = 2, minimum = 1, maximum = 6)]
+        degree: usize,
+    },
+    /// A natural cubic spline in each cause, with knots at its quantiles.
+    Spline {
+        #[serde(default = "five_knots")]
+        #[schema(default = 5, minimum = 3, maximum = 20)]
+        knots: usize,
+    },
+    /// The last hidden layer of a network fitted to the data, with `size` units.
+    Neural { size: Option<usize> },
+    /// `size` tanh units whose weights are part of the search.
+    Adaptive { size: Option<usize> },
+    /// `size` draws from a Gaussian process fitted to the data. One treatment only.
+    GaussianProcess { size: Option<usize> },
+}
+
+fn quadratic() -> usize {
+    2
+}
+
+fn five_knots() -> usize {
+    5
+}
+
+impl Default for Response {
+    fn default() -> Self {
+        Self::Auto {}
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Increasing,
+    Decreasing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Curvature {
+    Convex,
+    Concave,
+}
+
+/// `s` for any slope from -s to s, or `[least, greatest]`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "a number, or a pair [least, greatest]")]
+pub enum SlopeRange {
+    Within(f64),
+    Between([f64; 2]),
+}
+
+impl SlopeRange {
+    pub fn ends(self) -> [f64; 2] {
+        match self {
+            Self::Within(size) => [-size, size],
+            Self::Between(ends) => ends,
+        }
+    }
+}
