@@ -1,8 +1,95 @@
 //! The `run` command.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::thread;
+use std::time::Duration;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not written yet")
+use anyhow::Context;
+use clap::builder::BoolishValueParser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::control::{Control, Device};
+use crate::spec::{Request, from_json};
+use crate::table::{self, Limits, ReadOptions};
+use crate::{analysis, report};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A job as JSON, as for POST /v1/jobs. It needs no `dataset`.
+    job: PathBuf,
+    /// The data: CSV, TSV, JSON, Parquet, Excel or Stata.
+    data: PathBuf,
+    /// Print the result object in place of the table.
+    #[arg(long, env = "CAUSAL_BOUNDS_JSON", value_parser = BoolishValueParser::new())]
+    json: bool,
+    /// Where the neural and generative searches run.
+    #[arg(long, env = "CAUSAL_BOUNDS_DEVICE", value_enum, default_value_t)]
+    device: Device,
+    #[command(flatten, next_help_heading = "Reading the data")]
+    reading: ReadOptions,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let named = |path: &Path| path.display().to_string();
+    let job = fs::read(&args.job).with_context(|| named(&args.job))?;
+    let job = job.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&job);
+    let request: Request = from_json(job).with_context(|| named(&args.job))?;
+    analysis::check_device(args.device)?;
+    let file = open(&args.data).with_context(|| named(&args.data))?;
+    let (table, summary) =
+        table::read(file, &args.reading, &Limits::default()).with_context(|| named(&args.data))?;
+    summary.notes.iter().for_each(|note| eprintln!("{note}"));
+
+    let control = Control::on(args.device);
+    let result = with_progress(&control, || {
+        analysis::run(&request, &table, &summary, &control)
+    })?;
+    let text = if args.json {
+        serde_json::to_string_pretty(&result)? + "\n"
+    } else {
+        report::to_text(&request, &result)
+    };
+    unless_pipe_closed(io::stdout().write_all(text.as_bytes()))
+}
+
+/// A pipe is copied to a temporary file, since readers need to seek.
+fn open(path: &Path) -> io::Result<File> {
+    let mut file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        return Ok(file);
+    }
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut file, &mut copy)?;
+    Ok(copy)
+}
+
+/// Shows a bar on a terminal while `work` runs. Nothing is written until the work ends and the bar
+/// leaves the cursor alone, so Ctrl-C needs no handler.
+fn with_progress<T>(control: &Control, work: impl FnOnce() -> T) -> T {
+    const STEPS: f64 = 1000.0;
+    let (running, ended) = channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let style = ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed}");
+            let bar =
+                ProgressBar::new(STEPS as u64).with_style(style.expect("the template is valid"));
+            while ended.recv_timeout(Duration::from_millis(150)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_position((control.progress() * STEPS) as u64);
+            }
+            bar.finish_and_clear();
+        });
+        let _running = running;
+        work()
+    })
+}
+
+/// A reader such as `head` may stop early, which is no error.
+pub(super) fn unless_pipe_closed(written: io::Result<()>) -> anyhow::Result<()> {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

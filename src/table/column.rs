@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
-
 pub const MISSING_LABEL: u32 = u32::MAX;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,16 +45,5 @@ impl Column {
             Values::Numbers(numbers) => numbers[row].is_nan(),
             Values::Labels { codes, .. } => codes[row] == MISSING_LABEL,
         }
-    }
-}
-
-impl Values {
-    /// The stored form, which starts with its format version.
-    pub fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).unwrap_or_default()
-    }
-
-    pub fn decode(bytes: &[u8]) -> Result<Self> {
-        postcard::from_bytes(bytes).map_err(Error::internal)
     }
 }

@@ -1,14 +1,23 @@
 //! Files of any supported format, as typed columns.
 
 mod column;
+mod draft;
+mod formats;
+mod grid;
+mod header;
+mod number;
+mod options;
+mod stored;
 mod summary;
+mod typing;
 
 use std::fs::File;
 
 pub use column::{Column, MISSING_LABEL, Values};
+pub use options::{DecimalMark, Limits, ReadOptions};
 pub use summary::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 
-use crate::{Error, Result};
+use crate::Result;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
@@ -16,34 +25,9 @@ pub struct Table {
     pub columns: Vec<Column>,
 }
 
-/// The largest table that [`read`] accepts.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// After any decompression.
-    pub bytes: u64,
-    pub rows: usize,
-    pub columns: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            bytes: 2 << 30,
-            rows: 20_000_000,
-            columns: 5_000,
-        }
-    }
-}
-
-/// What a user may say about a file when its content is ambiguous.
-#[derive(Debug, Clone, Default, serde::Deserialize, clap::Args, utoipa::IntoParams)]
-#[serde(default, deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct ReadOptions {}
-
 /// Reads a file from its start, telling the format from its content.
-pub fn read(_file: File, _options: &ReadOptions, _limits: &Limits) -> Result<(Table, Summary)> {
-    Err(Error::internal("not written yet"))
+pub fn read(file: File, options: &ReadOptions, limits: &Limits) -> Result<(Table, Summary)> {
+    formats::read(file, options, limits)?.finish()
 }
 
 /// The index of the name that `wanted` means: the same text, or the only one that differs just in
@@ -59,6 +43,13 @@ pub fn find_name<'a>(names: impl Iterator<Item = &'a str> + Clone, wanted: &str)
             .filter(|_| alike.next().is_none())
             .map(|(index, _)| index)
     })
+}
+
+/// Users' text for a message: in backticks, on one line, and short.
+fn quoted(text: &str) -> String {
+    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = characters.by_ref().take(60).collect();
+    format!("`{start}{}`", characters.next().map_or("", |_| "…"))
 }
 
 impl Table {

@@ -1,8 +1,7 @@
 //! What is known of a table without loading it: enough to check a request.
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hasher};
-
+use foldhash::HashSet;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -18,6 +17,9 @@ const LISTED_LEVELS: usize = 100;
 pub struct Summary {
     pub rows: usize,
     pub columns: Vec<ColumnSummary>,
+    /// What the reader left out or decided, such as a title above the header.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -50,7 +52,8 @@ impl Summary {
     pub fn of(table: &Table) -> Self {
         Self {
             rows: table.rows(),
-            columns: table.columns.iter().map(ColumnSummary::of).collect(),
+            columns: table.columns.par_iter().map(ColumnSummary::of).collect(),
+            notes: Vec::new(),
         }
     }
 
@@ -70,8 +73,6 @@ impl ColumnSummary {
     }
 
     fn of(column: &Column) -> Self {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(&column.values.encode());
         let mut summary = Self {
             name: column.name.clone(),
             kind: ColumnType::Numeric,
@@ -82,7 +83,7 @@ impl ColumnSummary {
             levels: None,
             min: None,
             max: None,
-            fingerprint: format!("{:016x}", hasher.finish()),
+            fingerprint: format!("{:016x}", column.values.fingerprint()),
             problem: None,
         };
         match &column.values {
@@ -90,11 +91,8 @@ impl ColumnSummary {
                 let present = || numbers.iter().map(|x| x + 0.0).filter(|x| !x.is_nan());
                 (summary.min, summary.max) =
                     (present().reduce(f64::min), present().reduce(f64::max));
-                let mut seen = HashSet::new();
-                if present().all(|x| {
-                    seen.insert(x.to_bits());
-                    seen.len() <= LISTED_LEVELS
-                }) {
+                let mut seen = HashSet::default();
+                if present().all(|x| !seen.insert(x.to_bits()) || seen.len() <= LISTED_LEVELS) {
                     let mut levels: Vec<f64> = seen.into_iter().map(f64::from_bits).collect();
                     levels.sort_by(f64::total_cmp);
                     summary.distinct = Some(levels.len());

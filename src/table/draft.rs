@@ -1,0 +1,142 @@
+//! A column while it is read: every cell is kept, and its type is settled at the end.
+
+use indexmap::IndexSet;
+
+use super::number::{self, Marks};
+
+/// What one cell turned out to hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Empty,
+    /// The cell's value is the index of its text in [`Draft::words`].
+    Word,
+    Number(Marks),
+}
+
+/// One value of a file, before its column has a type.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cell {
+    Empty,
+    Number(f64),
+    Text(String),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Draft {
+    /// Keeps text that looks like a number as text.
+    pub verbatim: bool,
+    pub values: Vec<f64>,
+    pub forms: Vec<Form>,
+    pub words: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
+    /// The rows whose numbers came with a percent or currency sign.
+    pub symbols: Vec<(u32, char)>,
+}
+
+impl Draft {
+    pub fn len(&self) -> usize {
+        self.forms.len()
+    }
+
+    #[inline]
+    fn push_form(&mut self, value: f64, form: Form) {
+        self.values.push(value);
+        self.forms.push(form);
+    }
+
+    /// Adds empty cells, or removes the last ones.
+    pub fn resize(&mut self, rows: usize) {
+        self.values.resize(rows, f64::NAN);
+        self.forms.resize(rows, Form::Empty);
+        let kept = self
+            .symbols
+            .partition_point(|&(row, _)| (row as usize) < rows);
+        self.symbols.truncate(kept);
+    }
+
+    pub fn push_empty(&mut self) {
+        self.push_form(f64::NAN, Form::Empty);
+    }
+
+    #[inline]
+    pub fn push_number(&mut self, value: f64) {
+        match value {
+            _ if value.is_finite() => self.push_form(value, Form::Number(Marks::Silent)),
+            _ if value.is_nan() => self.push_empty(),
+            _ => self.push_word(value.to_string().as_bytes()),
+        }
+    }
+
+    #[inline]
+    pub fn push_text(&mut self, text: &[u8]) {
+        let text = text.trim_ascii();
+        match number::plain(text) {
+            Some((value, marks)) if !self.verbatim => self.push_form(value, Form::Number(marks)),
+            _ => self.push_unusual(text),
+        }
+    }
+
+    pub fn push(&mut self, cell: &Cell) {
+        match cell {
+            Cell::Empty => self.push_empty(),
+            Cell::Number(number) => self.push_number(*number),
+            Cell::Text(text) => self.push_text(text.as_bytes()),
+        }
+    }
+
+    fn push_unusual(&mut self, bytes: &[u8]) {
+        if let Some(index) = self.words.get_index_of(bytes) {
+            return self.push_form(index as f64, Form::Word);
+        }
+        let Ok(text) = str::from_utf8(bytes).map(tidy) else {
+            return self.push_word(bytes);
+        };
+        match number::written(text) {
+            Some(number) if !self.verbatim => {
+                let row = self.len() as u32;
+                self.symbols
+                    .extend(number.symbol.map(|symbol| (row, symbol)));
+                self.push_form(number.value, Form::Number(number.marks));
+            }
+            _ if text.is_empty() => self.push_empty(),
+            _ => self.push_word(text.as_bytes()),
+        }
+    }
+
+    fn push_word(&mut self, word: &[u8]) {
+        let (index, _) = self.words.insert_full(word.into());
+        self.push_form(index as f64, Form::Word);
+    }
+
+    pub fn word(&self, row: usize) -> Option<&[u8]> {
+        (self.forms[row] == Form::Word).then(|| &*self.words[self.values[row] as usize])
+    }
+
+    pub fn append(&mut self, later: Self) {
+        let start = self.len();
+        self.values.extend(later.values);
+        self.forms.extend(later.forms);
+        let moved = |(row, symbol)| (row + start as u32, symbol);
+        self.symbols.extend(later.symbols.into_iter().map(moved));
+        if later.words.is_empty() {
+            return;
+        }
+        let renumber = |word| self.words.insert_full(word).0 as f64;
+        let indices: Vec<f64> = later.words.into_iter().map(renumber).collect();
+        for (value, form) in self.values[start..].iter_mut().zip(&self.forms[start..]) {
+            if *form == Form::Word {
+                *value = indices[*value as usize];
+            }
+        }
+    }
+}
+
+/// Text without outer spaces, or the quotes that a space after the separator leaves in place.
+pub fn tidy(text: &str) -> &str {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}');
+    let unquoted = text
+        .strip_prefix('"')
+        .and_then(|text| text.strip_suffix('"'));
+    unquoted
+        .filter(|inner| !inner.contains('"'))
+        .map_or(text, str::trim)
+}

@@ -1,0 +1,291 @@
+//! CSV and its relatives, parsed in blocks on every core.
+
+use std::io::Read;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::records::Records;
+use super::unreadable;
+use crate::table::draft::Cell;
+use crate::table::grid::{Body, Grid};
+use crate::table::header::{self, Row, SAMPLE_ROWS};
+use crate::table::{Limits, ReadOptions, number};
+use crate::{Error, Result};
+
+const BLOCK_BYTES: usize = 256 << 10;
+const BLOCKS_AT_ONCE: usize = 16;
+const LONGEST_RECORD: usize = 4 << 20;
+/// A later one must split the lines more evenly to be chosen. Commas come after semicolons and tabs
+/// because they may be decimal marks.
+const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
+
+pub fn read<'a>(
+    text: impl Read + Send,
+    options: &'a ReadOptions,
+    limits: &'a Limits,
+) -> Result<Grid<'a>> {
+    let mut blocks = Blocks {
+        text,
+        limits,
+        bytes: 0,
+        unfinished_line: Vec::new(),
+    };
+    let mut batch = blocks.batch()?;
+    let mut grid = Grid::new("line", options, limits);
+    let (layout, mut lines) = start(&mut batch, &mut grid)?;
+    let mut open_record = Vec::new();
+    let mut first_remark = None;
+    while !batch.is_empty() {
+        let parse_batch = || {
+            batch
+                .par_iter()
+                .map(|block| layout.parse(block))
+                .collect::<Vec<_>>()
+        };
+        let (parts, next) = rayon::join(parse_batch, || blocks.batch());
+        for (block, mut part) in batch.iter().zip(parts) {
+            if !open_record.is_empty() {
+                // The block did not start at a record, as was assumed.
+                open_record.extend(block);
+                part = layout.parse(&open_record);
+            }
+            if let Some((line, width)) = part.ragged {
+                return Err(layout.ragged(
+                    first_remark.or(part.first_remark.map(|line| lines + line)),
+                    lines + line,
+                    width,
+                ));
+            }
+            first_remark = first_remark.or(part.first_remark.map(|line| lines + line));
+            grid.body.append(part.body, lines);
+            grid.check_size()?;
+            lines += part.lines;
+            open_record = part.open_record;
+            if open_record.len() > LONGEST_RECORD {
+                return Err(unclosed_quote(lines + 1));
+            }
+        }
+        batch = next?;
+    }
+    if !open_record.is_empty() {
+        return Err(unclosed_quote(lines + 1));
+    }
+    let last_line = grid.trim_footer();
+    match first_remark {
+        Some(line) if line <= last_line => Err(layout.ragged(None, line, 1)),
+        _ => Ok(grid),
+    }
+}
+
+fn unclosed_quote(line: usize) -> Error {
+    Error::File(format!("line {line}: a quote opens and is never closed"))
+}
+
+/// Text cut at line ends.
+struct Blocks<'a, R> {
+    text: R,
+    limits: &'a Limits,
+    bytes: u64,
+    unfinished_line: Vec<u8>,
+}
+
+impl<R: Read> Blocks<'_, R> {
+    /// Empty at the end of the text.
+    fn batch(&mut self) -> Result<Vec<Vec<u8>>> {
+        std::iter::from_fn(|| self.block().transpose())
+            .take(BLOCKS_AT_ONCE)
+            .collect()
+    }
+
+    fn block(&mut self) -> Result<Option<Vec<u8>>> {
+        let mut block = std::mem::take(&mut self.unfinished_line);
+        while block.len() <= LONGEST_RECORD {
+            block.reserve(BLOCK_BYTES + 1);
+            let read = (&mut self.text)
+                .take(BLOCK_BYTES as u64)
+                .read_to_end(&mut block)
+                .map_err(unreadable)?;
+            self.bytes += read as u64;
+            self.limits.check_bytes(self.bytes)?;
+            if block.is_empty() {
+                return Ok(None);
+            }
+            // Excel for Mac ends lines with a bare carriage return.
+            if !block.contains(&b'\n') {
+                let last = block.len() - 1;
+                block[..last]
+                    .iter_mut()
+                    .filter(|byte| **byte == b'\r')
+                    .for_each(|byte| *byte = b'\n');
+            }
+            if read < BLOCK_BYTES {
+                block.push(b'\n');
+            }
+            if let Some(end) = memchr::memrchr(b'\n', &block) {
+                self.unfinished_line = block.split_off(end + 1);
+                return Ok(Some(block));
+            }
+        }
+        Err(Error::TooLarge(format!(
+            "a line is longer than the limit of {} MiB",
+            LONGEST_RECORD >> 20
+        )))
+    }
+}
+
+/// Reads the header, and removes it and all above it from the first block. Gives the lines removed.
+fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
+    let mut nothing = Vec::new();
+    let block = batch.first_mut().unwrap_or(&mut nothing);
+    if block.iter().take(1024).any(|&byte| byte == 0) {
+        return Err(Error::File("the file is not CSV, JSON, Parquet, Excel or Stata data; UTF-16 text needs a byte-order mark or the `encoding` option".into()));
+    }
+    let delimiter = delimiter(block);
+    let mut records = Records::new(block, delimiter);
+    let (mut rows, mut ends) = (Vec::new(), Vec::new());
+    while rows.len() < SAMPLE_ROWS && records.advance() {
+        let cells = records
+            .fields()
+            .map(|field| Cell::Text(String::from_utf8_lossy(field).into()));
+        rows.push(Row::new(records.line, cells));
+        ends.push((block.len() - records.rest.len(), records.lines));
+    }
+    if rows.is_empty() && !records.rest.is_empty() {
+        return Err(unclosed_quote(records.lines + 1));
+    }
+    let index = header::find(&rows, "line")?;
+    let mut names = rows[index].cells.clone();
+    // numpy marks its header as a comment.
+    names[0] = names[0]
+        .strip_prefix("# ")
+        .filter(|name| !name.starts_with("of "))
+        .unwrap_or(&names[0])
+        .into();
+    if has_row_names(&rows[index + 1..], names.len()) {
+        names.insert(0, String::new());
+    }
+    let named = names
+        .iter()
+        .rposition(|name| !name.is_empty())
+        .map_or(0, |last| last + 1);
+    grid.set_header(&names, rows[index].place, index)?;
+    grid.trust_points = delimiter != b';';
+    let (bytes, lines) = ends[index];
+    block.drain(..bytes);
+    Ok((
+        Layout {
+            delimiter,
+            named,
+            empty: grid.body.clone(),
+        },
+        lines,
+    ))
+}
+
+/// R's `write.table` numbers its rows and gives that column no place in the header.
+fn has_row_names(rows: &[Row], names: usize) -> bool {
+    let number = |row: &Row| {
+        let is_wider = row.cells.len() == names + 1 && !row.cells[names].is_empty();
+        row.cells[0].parse::<u64>().ok().filter(|_| is_wider)
+    };
+    let numbers: Option<Vec<u64>> = rows.iter().map(number).collect();
+    numbers.is_some_and(|numbers| numbers.len() >= 5 && numbers.is_sorted_by(|a, b| a < b))
+}
+
+/// The delimiter that gives the most lines one width.
+fn delimiter(block: &[u8]) -> u8 {
+    let evenness = |&delimiter: &u8| {
+        let mut records = Records::new(block, delimiter);
+        let widths = std::iter::from_fn(|| records.advance().then(|| records.fields().len()));
+        let widths = widths.take(SAMPLE_ROWS).collect_vec();
+        let split = widths.iter().copied().filter(|&width| width > 1);
+        header::commonest(split)
+            .map(|(_, lines)| lines)
+            .filter(|lines| 3 * lines >= widths.len())
+    };
+    let best = DELIMITERS
+        .into_iter()
+        .rev()
+        .filter(|each| evenness(each).is_some())
+        .max_by_key(evenness);
+    best.or(Some(b' ').filter(|space| evenness(space).is_some()))
+        .unwrap_or(b',')
+}
+
+/// What the header says about the lines below it.
+struct Layout {
+    delimiter: u8,
+    /// The number of fields up to the last one with a name.
+    named: usize,
+    empty: Body,
+}
+
+/// One block, parsed. Lines are counted from its start.
+struct Part {
+    body: Body,
+    lines: usize,
+    /// The start of a record whose quotes are still open at the end of the block.
+    open_record: Vec<u8>,
+    /// The line and width of a record that does not fit the header.
+    ragged: Option<(usize, usize)>,
+    /// A line of bare text, which is allowed only below the table.
+    first_remark: Option<usize>,
+}
+
+impl Layout {
+    fn parse(&self, block: &[u8]) -> Part {
+        let mut body = self.empty.clone();
+        let columns = body.drafts.len();
+        let mut records = Records::new(block, self.delimiter);
+        let (mut ragged, mut first_remark) = (None, None);
+        while records.advance() {
+            let width = records.fields().len();
+            if width != columns {
+                let first = records.fields().next().unwrap_or_default().trim_ascii();
+                let overflows = records
+                    .fields()
+                    .skip(columns)
+                    .any(|field| !field.trim_ascii().is_empty());
+                if overflows || width < self.named {
+                    if first.starts_with(b"#") || first == b"\x1a" {
+                        continue;
+                    } else if width == 1 && number::plain(first).is_none() {
+                        first_remark.get_or_insert(records.line);
+                    } else {
+                        ragged = Some((records.line, width));
+                        break;
+                    }
+                }
+                body.drafts
+                    .iter_mut()
+                    .skip(width)
+                    .for_each(|draft| draft.push_empty());
+            }
+            for (draft, field) in body.drafts.iter_mut().zip(records.fields()) {
+                draft.push_text(field);
+            }
+            body.end_row(records.line);
+        }
+        Part {
+            body,
+            lines: records.lines,
+            open_record: records.rest.to_vec(),
+            ragged,
+            first_remark,
+        }
+    }
+
+    fn ragged(&self, earlier_remark: Option<usize>, line: usize, width: usize) -> Error {
+        let (line, width) = earlier_remark.map_or((line, width), |line| (line, 1));
+        let (fields, remedy) = match width {
+            1 => ("field", "complete or remove the line"),
+            _ if width < self.named => ("fields", "complete or remove the line"),
+            _ => ("fields", "put quotes around values that hold the separator"),
+        };
+        Error::File(format!(
+            "line {line} has {width} {fields}, but the header has {}; {remedy}",
+            self.named
+        ))
+    }
+}

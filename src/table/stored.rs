@@ -1,0 +1,136 @@
+//! A column's values as bytes: a version, a layout, any labels, then little-endian cells.
+
+use super::{MISSING_LABEL, Values};
+use crate::{Error, Result};
+
+const VERSION: u8 = 1;
+/// The layout byte is the width of a cell, plus this for labels.
+const LABELLED: u8 = 0x80;
+/// Narrower cells are signed whole numbers, whose least value stands for a missing one.
+const FLOAT_WIDTH: u8 = 8;
+
+impl Values {
+    /// The stored form, which starts with its format version.
+    pub fn encode(&self) -> Vec<u8> {
+        match self {
+            Self::Numbers(numbers) => {
+                let width = narrowest(numbers);
+                let mut bytes = vec![VERSION, width];
+                if width == FLOAT_WIDTH {
+                    bytes.extend(numbers.iter().flat_map(|x| x.to_le_bytes()));
+                } else {
+                    let whole = |x: &f64| (!x.is_nan()).then_some(*x as i32);
+                    write_whole(&mut bytes, width, numbers.iter().map(whole));
+                }
+                bytes
+            }
+            Self::Labels { codes, labels } => {
+                let width = narrowest(&[labels.len() as f64]);
+                let mut bytes = postcard::to_extend(labels, vec![VERSION, LABELLED | width])
+                    .expect("writing strings to memory cannot fail");
+                let whole = |&code: &u32| (code != MISSING_LABEL).then_some(code as i32);
+                write_whole(&mut bytes, width, codes.iter().map(whole));
+                bytes
+            }
+        }
+    }
+
+    /// The reverse of [`Values::encode`].
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        decoded(bytes).ok_or_else(|| Error::internal("a stored column is damaged or too new"))
+    }
+
+    /// A hash that is the same in every build and on every machine.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mix = |hash: u64, word: u64| {
+            let product = u128::from(hash ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+            product as u64 ^ (product >> 64) as u64
+        };
+        match self {
+            Self::Numbers(numbers) => {
+                // Adding zero folds -0 into 0.
+                let bits = |x: &f64| {
+                    if x.is_nan() {
+                        u64::MAX
+                    } else {
+                        (x + 0.0).to_bits()
+                    }
+                };
+                numbers.iter().map(bits).fold(0, mix)
+            }
+            Self::Labels { codes, labels } => {
+                let text = labels.iter().flat_map(|label| label.bytes().chain([0xff]));
+                let hash = text.map(u64::from).fold(1, mix);
+                codes.iter().copied().map(u64::from).fold(hash, mix)
+            }
+        }
+    }
+}
+
+fn narrowest(numbers: &[f64]) -> u8 {
+    let mut bits = 0;
+    for &x in numbers.iter().filter(|x| !x.is_nan()) {
+        if f64::from(x as i32) != x {
+            return FLOAT_WIDTH;
+        }
+        bits |= (x as i32).unsigned_abs();
+    }
+    match bits {
+        0..0x80 => 1,
+        0x80..0x8000 => 2,
+        0x8000..0x8000_0000 => 4,
+        _ => FLOAT_WIDTH,
+    }
+}
+
+fn write_whole(bytes: &mut Vec<u8>, width: u8, cells: impl Iterator<Item = Option<i32>>) {
+    match width {
+        1 => bytes.extend(cells.map(|cell| cell.map_or(i8::MIN, |x| x as i8) as u8)),
+        2 => bytes.extend(cells.flat_map(|cell| cell.map_or(i16::MIN, |x| x as i16).to_le_bytes())),
+        _ => bytes.extend(cells.flat_map(|cell| cell.unwrap_or(i32::MIN).to_le_bytes())),
+    }
+}
+
+fn cells<const WIDTH: usize, T>(bytes: &[u8], cell: impl Fn([u8; WIDTH]) -> T) -> Option<Vec<T>> {
+    let (cells, rest) = bytes.as_chunks();
+    rest.is_empty()
+        .then(|| cells.iter().copied().map(cell).collect())
+}
+
+fn read_whole<T: Copy>(
+    bytes: &[u8],
+    width: u8,
+    missing: T,
+    value: impl Fn(i32) -> T,
+) -> Option<Vec<T>> {
+    let cell = |x: i32, least: i32| if x == least { missing } else { value(x) };
+    match width {
+        1 => cells(bytes, |b| cell(i8::from_le_bytes(b).into(), i8::MIN.into())),
+        2 => cells(bytes, |b| {
+            cell(i16::from_le_bytes(b).into(), i16::MIN.into())
+        }),
+        4 => cells(bytes, |b| cell(i32::from_le_bytes(b), i32::MIN)),
+        _ => None,
+    }
+}
+
+fn decoded(bytes: &[u8]) -> Option<Values> {
+    match *bytes {
+        [VERSION, FLOAT_WIDTH, ref rest @ ..] => {
+            cells(rest, f64::from_le_bytes).map(Values::Numbers)
+        }
+        [VERSION, width @ ..LABELLED, ref rest @ ..] => {
+            read_whole(rest, width, f64::NAN, f64::from).map(Values::Numbers)
+        }
+        [VERSION, layout, ref rest @ ..] => {
+            let (labels, rest): (Vec<String>, _) = postcard::take_from_bytes(rest).ok()?;
+            let codes = read_whole(rest, layout - LABELLED, MISSING_LABEL, |x| x as u32)?;
+            let known = |&code: &u32| code == MISSING_LABEL || (code as usize) < labels.len();
+            codes
+                .iter()
+                .all(known)
+                .then_some(Values::Labels { codes, labels })
+        }
+        _ => None,
+    }
+}
