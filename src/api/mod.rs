@@ -1,8 +1,111 @@
 //! The HTTP interface.
 
+mod body;
+mod datasets;
+mod events;
 pub mod exports;
 pub mod graphs;
+mod guard;
+mod jobs;
+mod observe;
+mod openapi;
+mod operations;
+mod paging;
+mod problem;
+mod settings;
 pub mod web;
 
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, FromRef};
+use axum::middleware::from_fn_with_state;
+use axum::response::IntoResponse;
+use tokio::sync::Semaphore;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::store::Store;
+pub use body::JsonBody;
+pub use guard::Caller;
+pub use jobs::FinishedJob;
+pub use openapi::openapi_yaml;
+pub use operations::Probes;
+pub use problem::Problem;
+pub use settings::{Access, Limits};
+
+/// What handlers share. Clones are cheap.
 #[derive(Clone)]
-pub struct AppState {}
+pub struct AppState(Arc<Shared>);
+
+pub struct Shared {
+    pub store: Store,
+    pub limits: Limits,
+    access: Access,
+    known_keys: guard::KnownKeys,
+    /// Reading a table takes all of it into memory, so large ones are read in turn.
+    large_uploads: Semaphore,
+    probes: Probes,
+}
+
+impl std::ops::Deref for AppState {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl AppState {
+    pub fn new(probes: Probes, limits: Limits, access: Access) -> Self {
+        Self(Arc::new(Shared {
+            store: probes.store.clone(),
+            limits,
+            access,
+            known_keys: guard::KnownKeys::default(),
+            large_uploads: Semaphore::new(1),
+            probes,
+        }))
+    }
+}
+
+fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .merge(datasets::routes())
+        .merge(jobs::routes())
+        .merge(events::routes())
+        .merge(exports::routes())
+        .merge(graphs::routes())
+        .merge(operations::routes())
+        .merge(web::routes())
+}
+
+/// The whole service.
+pub fn router(state: AppState) -> Router {
+    let mut router = Router::from(routes().merge(openapi::routes()).with_state(state.clone()))
+        // Bodies are limited as they are read.
+        .layer(DefaultBodyLimit::disable())
+        .layer(CatchPanicLayer::custom(|_| {
+            Problem::internal("a handler panicked").into_response()
+        }))
+        .layer(from_fn_with_state(state.clone(), guard::admit));
+    if let Some(cors) = guard::cors(&state.access) {
+        router = router.layer(cors);
+    }
+    router.layer(from_fn_with_state(state.probes.clone(), observe::observe))
+}
+
+impl FromRef<AppState> for Probes {
+    fn from_ref(state: &AppState) -> Self {
+        state.probes.clone()
+    }
+}
+
+/// Runs CPU work off the async threads. A panic in it becomes a 500.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> crate::Result<T> + Send + 'static,
+) -> Result<T, Problem> {
+    let span = tracing::Span::current();
+    let result = tokio::task::spawn_blocking(move || span.in_scope(work)).await;
+    Ok(result.map_err(Problem::internal)??)
+}

@@ -1,9 +1,56 @@
 //! The command line.
 
+mod database;
 pub mod identify;
+mod keys;
 pub mod run;
+mod serve;
 pub mod simulate;
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Debug, Parser)]
+#[command(version, about)]
+enum Command {
+    /// Serve the API and the web page, and run jobs
+    Serve(serve::ServeArgs),
+    /// Run jobs from a database that a `serve` process fills
+    Worker(serve::WorkerArgs),
+    /// Run one job on a file, with no server
+    Run(run::Args),
+    /// Say whether a graph identifies an effect, and by what formula
+    Identify(identify::Args),
+    /// Write a synthetic dataset as CSV
+    Simulate(simulate::Args),
+    /// Make, list and revoke API keys
+    Keys(keys::Args),
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Serve(args) => serve::serve(args),
+        Command::Worker(args) => serve::work(args),
+        Command::Run(args) => run::run(args),
+        Command::Identify(args) => identify::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Keys(args) => keys::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A reader such as `head` has seen enough.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    causes.any(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
 }

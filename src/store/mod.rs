@@ -1,1 +1,163 @@
-//! All the SQL.
+//! All the SQL, written once for SQLite and Postgres.
+
+mod blobs;
+mod connect;
+mod datasets;
+mod error;
+mod jobs;
+mod keys;
+mod lookup;
+mod signals;
+mod tasks;
+mod upkeep;
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction};
+use uuid::Uuid;
+
+pub use datasets::Dataset;
+pub use error::StoreError;
+pub use jobs::{Failure, Job, JobStatus, NewJob, Progress};
+pub use keys::Key;
+pub use signals::Watch;
+pub use tasks::{Output, Step, Task, Wanted};
+pub use upkeep::Backlog;
+
+type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// The version of the JSON that is stored: summaries, requests, results and failures.
+const JSON_FORMAT: i64 = 1;
+
+/// How long a short statement may take before the link to the database counts as dead.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A handle on the database. Clones share connections.
+#[derive(Clone)]
+pub struct Store {
+    readers: AnyPool,
+    /// On SQLite one connection, so that this process's writers queue instead of contending.
+    writers: AnyPool,
+    dialect: &'static Dialect,
+    signals: Arc<signals::Signals>,
+    lookups: lookup::Lookups,
+}
+
+/// The few phrases in which the two databases differ.
+struct Dialect {
+    migrations: &'static [&'static str],
+    begin: &'static str,
+    /// Stands for `{now}`.
+    now: &'static str,
+    /// Stands for `{skip_locked}`. SQLite has one writer at a time, so it needs no row locks.
+    skip_locked: &'static str,
+    /// Stands for `{for_share}`.
+    for_share: &'static str,
+    /// Stands for `{in_list}`: membership of the JSON array of strings in `$1`.
+    in_list: &'static str,
+    /// How often to look for what other processes have done.
+    poll: Duration,
+}
+
+const SQLITE: Dialect = Dialect {
+    migrations: &[include_str!("../../migrations/sqlite/0001_start.sql")],
+    begin: "BEGIN IMMEDIATE",
+    now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+    skip_locked: "",
+    for_share: "",
+    in_list: "IN (SELECT value FROM json_each($1))",
+    poll: Duration::from_millis(100),
+};
+
+const POSTGRES: Dialect = Dialect {
+    migrations: &[include_str!("../../migrations/postgres/0001_start.sql")],
+    begin: "BEGIN",
+    now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
+    skip_locked: "FOR UPDATE SKIP LOCKED",
+    for_share: "FOR SHARE",
+    in_list: "= ANY(ARRAY(SELECT json_array_elements_text($1::json)))",
+    poll: Duration::from_millis(500),
+};
+
+impl Dialect {
+    /// Only literals go in, so no user's text can reach the statement.
+    fn sql(&self, template: &[&'static str]) -> AssertSqlSafe<String> {
+        let statement = template
+            .join(" ")
+            .replace("{now}", self.now)
+            .replace("{skip_locked}", self.skip_locked)
+            .replace("{for_share}", self.for_share)
+            .replace("{in_list}", self.in_list);
+        AssertSqlSafe(statement)
+    }
+}
+
+/// A stretch of a list that runs from newest to oldest.
+#[derive(Debug, Clone, Copy)]
+pub struct Window {
+    pub after: Option<Uuid>,
+    pub limit: u32,
+}
+
+impl Window {
+    /// Ids grow with time, so the window holds ids below this one.
+    fn ceiling(self) -> String {
+        self.after.unwrap_or(Uuid::max()).to_string()
+    }
+}
+
+impl Store {
+    fn sql(&self, template: &'static str) -> AssertSqlSafe<String> {
+        self.dialect.sql(&[template])
+    }
+
+    async fn begin(&self) -> Result<Transaction<'static, Any>> {
+        Ok(self.writers.begin_with(self.dialect.begin).await?)
+    }
+
+    /// Succeeds when the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        let query = sqlx::query("SELECT version FROM schema_version");
+        promptly(query.execute(&self.readers)).await.map(drop)
+    }
+
+    /// Closes every connection, which lets SQLite fold its log into the main file.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+async fn promptly<T>(statement: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(PATIENCE, statement).await {
+        Ok(result) => Ok(result?),
+        Err(_) => Err(StoreError::Unavailable("no answer in time".into())),
+    }
+}
+
+fn check_format(format: i64) -> Result<()> {
+    if format == JSON_FORMAT {
+        Ok(())
+    } else {
+        Err(StoreError::Broken(format!("unknown format {format}")))
+    }
+}
+
+fn time(milliseconds: i64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds as u64)
+}
+
+fn milliseconds(duration: Duration) -> i64 {
+    duration.as_millis().min(1 << 60) as i64
+}
+
+/// Reads a length of time, such as `30s` or `7days`, that timers and the database can use.
+pub fn parse_period(text: &str) -> Result<Duration, String> {
+    const CENTURY: Duration = Duration::from_secs(100 * 366 * 86_400);
+    match humantime::parse_duration(text) {
+        Ok(period) if (Duration::from_millis(100)..=CENTURY).contains(&period) => Ok(period),
+        Ok(_) => Err("it must be between 100ms and 100years".into()),
+        Err(error) => Err(error.to_string()),
+    }
+}

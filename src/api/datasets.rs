@@ -1,0 +1,152 @@
+//! Uploading, listing and removing datasets.
+
+use axum::Json;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+use uuid::Uuid;
+
+use super::paging::{self, Page};
+use super::{AppState, Caller, Problem, blocking, body};
+use crate::store::{self, StoreError};
+use crate::table::{self, ColumnSummary, ReadOptions};
+
+const LARGE_UPLOAD: u64 = 32 << 20;
+
+pub fn routes() -> OpenApiRouter<AppState> {
+    OpenApiRouter::new()
+        .routes(routes!(upload_dataset, list_datasets))
+        .routes(routes!(get_dataset, delete_dataset))
+}
+
+/// An uploaded table.
+#[derive(Serialize, ToSchema)]
+struct Dataset {
+    id: String,
+    #[schema(format = DateTime)]
+    created_at: String,
+    rows: usize,
+    columns: Vec<ColumnSummary>,
+}
+
+impl From<store::Dataset> for Dataset {
+    fn from(dataset: store::Dataset) -> Self {
+        Self {
+            id: dataset.id,
+            created_at: humantime::format_rfc3339_millis(dataset.created_at).to_string(),
+            rows: dataset.summary.rows,
+            columns: dataset.summary.columns,
+        }
+    }
+}
+
+/// The bytes of a file.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct FileBytes(Vec<u8>);
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct FileForm {
+    file: FileBytes,
+}
+
+/// Upload a table
+///
+/// The format is told from the file's content.
+#[utoipa::path(post, path = "/v1/datasets", tag = "datasets", params(ReadOptions),
+    request_body(content(
+        (FileBytes = "application/octet-stream"),
+        (String = "text/csv"),
+        (FileForm = "multipart/form-data"),
+    )),
+    responses((status = 201, description = "The stored dataset", body = Dataset)))]
+async fn upload_dataset(
+    State(state): State<AppState>,
+    Caller(owner): Caller,
+    Query(options): Query<ReadOptions>,
+    request: Request,
+) -> Result<impl IntoResponse, Problem> {
+    let (file, size) = body::spool(request, &state.limits).await?;
+    // In a task of its own, so that a client who hangs up leaves no half-stored dataset.
+    let stored = tokio::spawn(tracing::Instrument::in_current_span(async move {
+        let _turn = match size {
+            LARGE_UPLOAD.. => state.large_uploads.acquire().await.ok(),
+            _ => None,
+        };
+        let limits = state.limits.table();
+        let (summary, columns) = blocking(move || {
+            let (table, summary) = table::read(file, &options, &limits)?;
+            let columns = table.columns.into_iter();
+            Ok((
+                summary,
+                columns.map(|column| column.values.encode()).collect(),
+            ))
+        })
+        .await?;
+        Ok::<_, Problem>(state.store.add_dataset(&owner, summary, columns).await?)
+    }));
+    let dataset = stored.await.map_err(Problem::internal)??;
+    let location = [(header::LOCATION, format!("/v1/datasets/{}", dataset.id))];
+    Ok((StatusCode::CREATED, location, Json(Dataset::from(dataset))))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+struct Listing {
+    /// The most items on the page.
+    #[param(minimum = 1, maximum = 200, default = 50)]
+    limit: Option<u32>,
+    /// The `next` of the page before.
+    after: Option<String>,
+}
+
+/// List datasets
+#[utoipa::path(get, path = "/v1/datasets", tag = "datasets", params(Listing),
+    responses((status = 200, description = "Newest first", body = Page<Dataset>)))]
+async fn list_datasets(
+    State(state): State<AppState>,
+    Caller(owner): Caller,
+    Query(listing): Query<Listing>,
+) -> Result<Json<Page<Dataset>>, Problem> {
+    let window = paging::window(listing.limit, listing.after.as_deref())?;
+    let found = state.store.datasets(&owner, window).await?;
+    Ok(Json(Page::new(found, window, |found| found.id.clone())))
+}
+
+pub(super) fn parse_id(id: &str) -> Result<Uuid, StoreError> {
+    id.parse().map_err(|_| StoreError::NoDataset)
+}
+
+/// Describe a dataset
+#[utoipa::path(get, path = "/v1/datasets/{id}", tag = "datasets", params(("id" = String, Path)),
+    responses((status = 200, description = "The dataset's columns", body = Dataset)))]
+async fn get_dataset(
+    State(state): State<AppState>,
+    Caller(owner): Caller,
+    Path(id): Path<String>,
+) -> Result<Json<Dataset>, Problem> {
+    Ok(Json(
+        state.store.dataset(&owner, parse_id(&id)?).await?.into(),
+    ))
+}
+
+/// Delete a dataset
+///
+/// Refused with 409 while an unfinished job uses it. Finished jobs keep their results.
+#[utoipa::path(delete, path = "/v1/datasets/{id}", tag = "datasets", params(("id" = String, Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_dataset(
+    State(state): State<AppState>,
+    Caller(owner): Caller,
+    Path(id): Path<String>,
+) -> Result<StatusCode, Problem> {
+    let id = parse_id(&id)?.to_string();
+    state.store.delete_dataset(&owner, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

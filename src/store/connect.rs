@@ -1,0 +1,127 @@
+//! Opening a database and bringing its schema up to date.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::any::AnyPoolOptions;
+use sqlx::{AnyConnection, Connection, Executor};
+
+use super::{Dialect, PATIENCE, POSTGRES, Result, SQLITE, Store, StoreError, lookup, promptly};
+
+/// `synchronous = FULL` makes a commit survive a power cut.
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 8000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864";
+/// A frozen process must not keep its row locks.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'; SET jit = off";
+
+impl Store {
+    /// Opens `sqlite://FILE`, creating it if absent, or `postgres://…`.
+    pub async fn open(url: &str) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        match url.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => Self::open_postgres(url).await,
+            Some(("sqlite", file)) if !file.is_empty() && !file.contains('?') => {
+                Self::open_sqlite(file).await
+            }
+            _ => Err(StoreError::Broken(
+                "the URL must be sqlite://FILE or postgres://USER:PASSWORD@HOST/DATABASE".into(),
+            )),
+        }
+    }
+
+    async fn open_sqlite(file: &str) -> Result<Self> {
+        let path = std::path::absolute(file).map_err(sqlx::Error::Io)?;
+        let path = path.to_string_lossy().replace('%', "%25");
+        let url = format!("sqlite://{}?mode=rwc", path.replace('#', "%23"));
+        let mut connection = AnyConnection::connect(&url).await?;
+        connection.execute(SQLITE_SETTINGS).await?;
+        use_write_ahead_log(&mut connection).await?;
+        migrate(connection, &SQLITE, "SELECT 1").await?;
+
+        let pool = |size| pool_options(size, SQLITE_SETTINGS).connect_lazy(&url);
+        Ok(Self::new(pool(4)?, pool(1)?, &SQLITE))
+    }
+
+    async fn open_postgres(url: &str) -> Result<Self> {
+        let connection = promptly(AnyConnection::connect(url)).await?;
+        let lock = "SELECT pg_advisory_xact_lock(hashtext('causal_bounds'))";
+        migrate(connection, &POSTGRES, lock).await?;
+
+        let pool = pool_options(8, POSTGRES_SETTINGS)
+            .acquire_timeout(PATIENCE / 2)
+            .connect_lazy(url)?;
+        let store = Self::new(pool.clone(), pool, &POSTGRES);
+        tokio::spawn(store.clone().relay_notifications(url.into()));
+        Ok(store)
+    }
+
+    fn new(readers: sqlx::AnyPool, writers: sqlx::AnyPool, dialect: &'static Dialect) -> Self {
+        Self {
+            lookups: lookup::Lookups::start(readers.clone(), dialect),
+            signals: Arc::default(),
+            readers,
+            writers,
+            dialect,
+        }
+    }
+}
+
+fn pool_options(size: u32, settings: &'static str) -> AnyPoolOptions {
+    AnyPoolOptions::new()
+        .max_connections(size)
+        .after_connect(move |connection, _| {
+            Box::pin(async move { connection.execute(settings).await.map(drop) })
+        })
+        // A connection that has just worked is not worth a round trip to test.
+        .test_before_acquire(false)
+        .before_acquire(|connection, state| {
+            Box::pin(async move {
+                if state.idle_for > Duration::from_secs(1) {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
+}
+
+/// SQLite does not wait for the lock that this change needs, so processes starting together retry.
+async fn use_write_ahead_log(connection: &mut AnyConnection) -> Result<()> {
+    let statement = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL";
+    for _ in 0..100 {
+        if connection.execute(statement).await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Ok(connection.execute(statement).await.map(drop)?)
+}
+
+/// One transaction under one lock, because sqlx's own migrator takes no lock on SQLite.
+async fn migrate(
+    mut connection: AnyConnection,
+    dialect: &Dialect,
+    lock: &'static str,
+) -> Result<()> {
+    let mut tx = connection.begin_with(dialect.begin).await?;
+    tx.execute(lock).await?;
+    tx.execute("CREATE TABLE IF NOT EXISTS schema_version (version BIGINT PRIMARY KEY)")
+        .await?;
+    let found: i64 = sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM schema_version")
+        .fetch_one(&mut *tx)
+        .await?;
+    let known = dialect.migrations.len() as i64;
+    if found > known {
+        return Err(StoreError::Broken(format!(
+            "its schema is version {found}, newer than this program's {known}: upgrade causal-bounds"
+        )));
+    }
+    for version in found + 1..=known {
+        tx.execute(dialect.migrations[version as usize - 1]).await?;
+        sqlx::query("INSERT INTO schema_version VALUES ($1)")
+            .bind(version)
+            .execute(&mut *tx)
+            .await?;
+    }
+    tx.commit().await?;
+    Ok(connection.close().await?)
+}

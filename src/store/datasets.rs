@@ -1,0 +1,164 @@
+//! Datasets: a summary, and one blob for each column.
+
+use std::time::SystemTime;
+
+use uuid::Uuid;
+
+use super::blobs::{self, CHUNK_BYTES};
+use super::{JSON_FORMAT, Result, Store, StoreError, Window, check_format, time};
+use crate::table::Summary;
+
+/// A large dataset takes many transactions, so that SQLite's other writers get their turns.
+const CHUNKS_PER_TRANSACTION: usize = 4;
+
+#[derive(Debug, Clone)]
+pub struct Dataset {
+    pub id: String,
+    pub created_at: SystemTime,
+    pub summary: Summary,
+}
+
+type Row = (String, i64, i64, String);
+
+const SELECT: &str = "SELECT id, created_at, format, summary FROM datasets WHERE whole = 1";
+
+pub(super) fn from_row((id, created_at, format, summary): Row) -> Result<Dataset> {
+    check_format(format)?;
+    Ok(Dataset {
+        id,
+        created_at: time(created_at),
+        summary: serde_json::from_str(&summary)?,
+    })
+}
+
+impl Store {
+    /// Stores a dataset from its encoded columns. Nobody sees it until all of it is stored.
+    pub async fn add_dataset(
+        &self,
+        owner: &str,
+        summary: Summary,
+        columns: Vec<Vec<u8>>,
+    ) -> Result<Dataset> {
+        let id = Uuid::now_v7().to_string();
+        match self.write_dataset(&id, owner, &summary, columns).await {
+            Ok(created_at) => Ok(Dataset {
+                id,
+                created_at,
+                summary,
+            }),
+            Err(StoreError::DiskFull) => {
+                // What this cannot free now, the next sweep does.
+                let _ = self.purge_dataset(&id).await;
+                Err(StoreError::DiskFull)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn write_dataset(
+        &self,
+        id: &str,
+        owner: &str,
+        summary: &Summary,
+        columns: Vec<Vec<u8>>,
+    ) -> Result<SystemTime> {
+        let insert = sqlx::query(self.sql(
+            "INSERT INTO datasets (id, owner, whole, created_at, format, summary)
+             VALUES ($1, $2, 0, {now}, $3, $4)",
+        ))
+        .bind(id)
+        .bind(owner)
+        .bind(JSON_FORMAT)
+        .bind(serde_json::to_string(summary)?);
+        let mut tx = self.begin().await?;
+        insert.execute(&mut *tx).await?;
+        let mut written = 0;
+        for (position, column) in columns.into_iter().enumerate() {
+            for chunk in blobs::chunks(&column) {
+                if written >= CHUNKS_PER_TRANSACTION * CHUNK_BYTES {
+                    tx.commit().await?;
+                    (tx, written) = (self.begin().await?, 0);
+                }
+                blobs::insert_chunk(&mut tx, id, position as i64, chunk).await?;
+                written += chunk.1.len();
+            }
+        }
+        let created_at =
+            sqlx::query_scalar("UPDATE datasets SET whole = 1 WHERE id = $1 RETURNING created_at")
+                .bind(id)
+                .fetch_one(&mut *tx)
+                .await?;
+        tx.commit().await?;
+        Ok(time(created_at))
+    }
+
+    pub async fn dataset(&self, owner: &str, id: Uuid) -> Result<Dataset> {
+        let row = sqlx::query_as(self.dialect.sql(&[SELECT, "AND id = $1 AND owner = $2"]))
+            .bind(id.to_string())
+            .bind(owner)
+            .fetch_optional(&self.readers)
+            .await?;
+        from_row(row.ok_or(StoreError::NoDataset)?)
+    }
+
+    pub async fn datasets(&self, owner: &str, window: Window) -> Result<Vec<Dataset>> {
+        let rest = "AND owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        let rows = sqlx::query_as(self.dialect.sql(&[SELECT, rest]))
+            .bind(owner)
+            .bind(window.ceiling())
+            .bind(i64::from(window.limit))
+            .fetch_all(&self.readers)
+            .await?;
+        rows.into_iter().map(from_row).collect()
+    }
+
+    /// The encoded columns at `positions`, in that order. Neighbours share a query.
+    pub async fn columns(&self, dataset: &str, positions: &[usize]) -> Result<Vec<Vec<u8>>> {
+        let runs: Vec<&[usize]> = positions.chunk_by(|a, b| a + 1 == *b).collect();
+        let mut columns = Vec::new();
+        for run in runs {
+            let (first, last) = (run[0] as i64, run[run.len() - 1] as i64);
+            columns.extend(self.blobs(dataset, first, last).await?);
+        }
+        if columns.len() == positions.len() {
+            Ok(columns)
+        } else {
+            Err(StoreError::NoDataset)
+        }
+    }
+
+    /// Removes a dataset that no unfinished job uses. Finished jobs keep their results.
+    pub async fn delete_dataset(&self, owner: &str, id: &str) -> Result<()> {
+        let mut tx = self.begin().await?;
+        // This waits for submissions in progress, which hold a shared lock on the row.
+        let hidden = sqlx::query(
+            "UPDATE datasets SET whole = 0, created_at = 0 WHERE id = $1 AND owner = $2 AND whole = 1",
+        )
+        .bind(id)
+        .bind(owner)
+        .execute(&mut *tx)
+        .await?;
+        if hidden.rows_affected() == 0 {
+            return Err(StoreError::NoDataset);
+        }
+        let user = sqlx::query("SELECT id FROM jobs WHERE dataset = $1 AND state = 'open' LIMIT 1")
+            .bind(id)
+            .fetch_optional(&mut *tx)
+            .await?;
+        if user.is_some() {
+            return Err(StoreError::DatasetInUse);
+        }
+        tx.commit().await?;
+        self.purge_dataset(id).await
+    }
+
+    /// Frees the space of a dataset that is not whole.
+    pub(super) async fn purge_dataset(&self, id: &str) -> Result<()> {
+        const SOME_CHUNKS: &str = "DELETE FROM blobs WHERE parent = $1 AND (part, chunk) IN
+            (SELECT part, chunk FROM blobs WHERE parent = $1 LIMIT 64)";
+        let delete = |statement| sqlx::query(statement).bind(id).execute(&self.writers);
+        while delete(SOME_CHUNKS).await?.rows_affected() > 0 {}
+        delete("DELETE FROM datasets WHERE id = $1").await?;
+        Ok(())
+    }
+}
