@@ -23,7 +23,8 @@ pub fn random_graph(rng: &mut Stream, nodes: usize, confounders: usize) -> Strin
         }
     }
     for _ in 0..confounders {
-        let gap = rng.random_range(if rng.random_bool(0.1) { 1 } else { 2 }..nodes);
+        let least = if rng.random_bool(0.1) { 1 } else { 2 };
+        let gap = rng.random_range(least..nodes);
         let first = rng.random_range(0..nodes - gap);
         edges.push(format!("{} <-> {}", names[first], names[first + gap]));
     }
