@@ -1,0 +1,116 @@
+//! A conditional autoregressive spline flow.
+
+use serde::{Deserialize, Serialize};
+use tch::{Device, Kind, Tensor};
+
+use super::{Mlp, Schedule, Stack, fit, spline, sum_over};
+use crate::Result;
+use crate::continuous::matrix::Matrix;
+use crate::continuous::runtime::torch_device;
+use crate::control::Control;
+use crate::random::stream;
+
+const HIDDEN: usize = 24;
+const SCHEDULE: Schedule = Schedule {
+    batch: 256,
+    rate: 0.01,
+    most_steps: 600,
+    least_gain: 0.002,
+};
+/// Observations times variables in one evaluation, which bounds memory.
+const BLOCK: usize = 8192;
+
+/// An invertible map from values to independent standard normal noise, given a context.
+/// Values and context should be in roughly standard units.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Flow {
+    /// For each variable, the network that gives its spline from the context and the variables
+    /// before it. Empty for the identity.
+    networks: Vec<Mlp>,
+}
+
+impl Flow {
+    /// Maximises the likelihood, starting from the identity, and stays there unless held-out rows
+    /// show a gain beyond their noise. `context` may have no variables.
+    pub fn fit(
+        values: &Matrix,
+        context: &Matrix,
+        shares: &[f64],
+        seed: u64,
+        control: &Control,
+    ) -> Result<Self> {
+        let device = torch_device(control.device)?;
+        let both = Tensor::cat(&[context.tensor(), values.tensor()], 0);
+        let both = both.to_kind(Kind::Float).to_device(device);
+        let variables = values.tensor().size()[0];
+        let sizes = [both.size()[0] as usize, HIDDEN, HIDDEN, spline::PARAMETERS];
+        let mut rng = stream(seed, "flow", &[]);
+        let networks: Vec<Mlp> = (0..variables)
+            .map(|_| Mlp::random(&sizes, &mut rng).scaled(0.0))
+            .collect();
+        let stack = Stack::new(&networks, Kind::Float, device);
+        let gain = fit(&stack, shares, SCHEDULE, &mut rng, control, |rows| {
+            let (noise, log_slopes) = to_noise(&stack, &both.index_select(1, rows));
+            sum_over(&(noise.square() / 2.0 - log_slopes), 0)
+        })?;
+        let networks = gain.is_beyond_noise().then(|| stack.networks());
+        Ok(Self {
+            networks: networks.unwrap_or_default(),
+        })
+    }
+
+    /// True when the values already passed for standard normal noise, and so are left alone.
+    pub fn is_identity(&self) -> bool {
+        self.networks.is_empty()
+    }
+
+    /// The noise behind each observation.
+    pub fn noise(&self, values: &Matrix, context: &Matrix) -> Matrix {
+        self.in_blocks(values, context, |stack, both| to_noise(stack, both).0)
+    }
+
+    /// The exact inverse of [`Flow::noise`].
+    pub fn values(&self, noise: &Matrix, context: &Matrix) -> Matrix {
+        self.in_blocks(noise, context, |stack, both| {
+            let variables = stack.problems();
+            let first = both.size()[0] - variables as i64;
+            let known = both.narrow(0, first, variables as i64);
+            let (noise, _) = (known.copy(), known.shallow_clone().zero_());
+            for variable in 0..variables {
+                let parameters = stack.select(&[variable]).apply(both);
+                let own = noise.get(variable as i64).view([1, 1, -1]);
+                let values = spline::inverse(&own, &parameters).view([-1]);
+                known.get(variable as i64).copy_(&values);
+            }
+            known
+        })
+    }
+
+    fn in_blocks(
+        &self,
+        input: &Matrix,
+        context: &Matrix,
+        map: impl Fn(&Stack, &Tensor) -> Tensor,
+    ) -> Matrix {
+        if self.is_identity() {
+            return input.clone();
+        }
+        let _guard = tch::no_grad_guard();
+        let stack = Stack::new(&self.networks, Kind::Double, Device::Cpu);
+        let both = Tensor::cat(&[context.tensor(), input.tensor()], 0);
+        let blocks = both.split(BLOCK.div_ceil(stack.problems()) as i64, 1);
+        let mapped: Vec<Tensor> = blocks.iter().map(|block| map(&stack, block)).collect();
+        Matrix::from_tensor(&Tensor::cat(&mapped, 1))
+    }
+}
+
+/// The noise and log slopes, `[variables, points]`, of the values that follow the context in `both`.
+fn to_noise(stack: &Stack, both: &Tensor) -> (Tensor, Tensor) {
+    let (inputs, variables) = (both.size()[0], stack.problems() as i64);
+    let first = inputs - variables;
+    let visible = Tensor::ones([variables, inputs], (both.kind(), both.device())).tril(first - 1);
+    let parameters = stack.apply(&(visible.unsqueeze(2) * both));
+    let values = both.narrow(0, first, variables).unsqueeze(1);
+    let (noise, log_slopes) = spline::forward(&values, &parameters);
+    (noise.squeeze_dim(1), log_slopes.squeeze_dim(1))
+}
