@@ -9,6 +9,7 @@ CREATE TABLE api_keys (
 CREATE TABLE datasets (
     id         TEXT COLLATE "C" PRIMARY KEY,
     owner      TEXT COLLATE "C" NOT NULL,
+    name       TEXT,
     whole      BIGINT NOT NULL, -- 0 while its columns are being written or removed
     created_at BIGINT NOT NULL,
     format     BIGINT NOT NULL,
@@ -51,7 +52,7 @@ CREATE TABLE tasks (
     progress    DOUBLE PRECISION NOT NULL DEFAULT 0
 );
 CREATE INDEX tasks_in_turn ON tasks (owner, due, id);
-CREATE INDEX tasks_by_job ON tasks (job);
+CREATE UNIQUE INDEX tasks_by_job ON tasks (job, step);
 
 -- A dataset's columns; a job's model and the outputs of its tasks.
 CREATE TABLE blobs (
@@ -63,17 +64,3 @@ CREATE TABLE blobs (
 );
 -- Compressing floating-point numbers costs much time and saves little space.
 ALTER TABLE blobs ALTER bytes SET STORAGE EXTERNAL;
-
--- Other processes hear of new work ('') and of ended jobs (their ids) without waiting for a poll.
-CREATE FUNCTION announce() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    IF TG_TABLE_NAME = 'jobs' THEN
-        PERFORM pg_notify('causal_bounds', OLD.id);
-    ELSE
-        PERFORM pg_notify('causal_bounds', '');
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER task_added AFTER INSERT ON tasks FOR EACH STATEMENT EXECUTE FUNCTION announce();
-CREATE TRIGGER job_ended AFTER UPDATE OF state OR DELETE ON jobs
-    FOR EACH ROW WHEN (OLD.state = 'open') EXECUTE FUNCTION announce();

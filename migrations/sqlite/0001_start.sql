@@ -9,6 +9,7 @@ CREATE TABLE api_keys (
 CREATE TABLE datasets (
     id         TEXT PRIMARY KEY,
     owner      TEXT NOT NULL,
+    name       TEXT,
     whole      BIGINT NOT NULL, -- 0 while its columns are being written or removed
     created_at BIGINT NOT NULL,
     format     BIGINT NOT NULL,
@@ -51,7 +52,7 @@ CREATE TABLE tasks (
     progress    DOUBLE PRECISION NOT NULL DEFAULT 0
 );
 CREATE INDEX tasks_in_turn ON tasks (owner, due, id);
-CREATE INDEX tasks_by_job ON tasks (job);
+CREATE UNIQUE INDEX tasks_by_job ON tasks (job, step);
 
 -- A dataset's columns; a job's model and the outputs of its tasks.
 CREATE TABLE blobs (

@@ -86,9 +86,16 @@ fn paced(body: Body, timeout: Duration) -> impl Stream<Item = Result<Bytes, Prob
     ))
 }
 
+/// A file that has arrived whole.
+pub(super) struct Upload {
+    pub file: File,
+    pub size: u64,
+    /// Only a form names its file.
+    pub name: Option<String>,
+}
+
 /// Copies an upload, which is the body or its multipart field `file`, to a temporary file.
-/// Returns the file and its size.
-pub(super) async fn spool(request: Request, limits: &Limits) -> Result<(File, u64), Problem> {
+pub(super) async fn spool(request: Request, limits: &Limits) -> Result<Upload, Problem> {
     let limit = Limit(limits.max_upload, "--max-upload");
     let (parts, body) = request.into_parts();
     let declared = body.size_hint().lower();
@@ -119,10 +126,13 @@ pub(super) async fn spool(request: Request, limits: &Limits) -> Result<(File, u6
         .map_err(|rejection| Problem::new(rejection.status(), rejection.body_text()))?;
     let field = form.next_field().await?;
     let field = field.filter(|field| field.name() == Some("file"));
-    let chunks = field.ok_or_else(not_one_file)?.err_into();
-    let spooled = write_file(chunks.inspect_ok(|_| held.store(0, Relaxed)), limit).await?;
+    let field = field.ok_or_else(not_one_file)?;
+    let printable = |name: &str| name.chars().filter(|c| !c.is_control()).take(255).collect();
+    let name = field.file_name().map(printable);
+    let chunks = field.err_into().inspect_ok(|_| held.store(0, Relaxed));
+    let upload = write_file(chunks, limit).await?;
     match form.next_field().await? {
-        None => Ok(spooled),
+        None => Ok(Upload { name, ..upload }),
         Some(_) => Err(not_one_file()),
     }
 }
@@ -147,13 +157,12 @@ impl From<MultipartError> for Problem {
 async fn write_file(
     mut chunks: impl Stream<Item = Result<Bytes, Problem>> + Unpin,
     limit: Limit,
-) -> Result<(File, u64), Problem> {
-    let disk_fault = |error: std::io::Error| {
-        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        match error.kind() {
-            StorageFull | QuotaExceeded | FileTooLarge => StoreError::DiskFull.into(),
-            _ => Problem::internal(format_args!("cannot write a temporary file: {error}")),
+) -> Result<Upload, Problem> {
+    let disk_fault = |error: std::io::Error| match error.into() {
+        StoreError::Unavailable(cause) => {
+            Problem::internal(format_args!("cannot write a temporary file: {cause}"))
         }
+        full => full.into(),
     };
     let file = tempfile::tempfile().map_err(disk_fault)?;
     let mut writer = BufWriter::with_capacity(1 << 20, tokio::fs::File::from_std(file));
@@ -165,5 +174,9 @@ async fn write_file(
     }
     writer.flush().await.map_err(disk_fault)?;
     writer.rewind().await.map_err(disk_fault)?;
-    Ok((writer.into_inner().into_std().await, size))
+    Ok(Upload {
+        file: writer.into_inner().into_std().await,
+        size,
+        name: None,
+    })
 }

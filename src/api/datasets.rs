@@ -27,19 +27,26 @@ pub fn routes() -> OpenApiRouter<AppState> {
 #[derive(Serialize, ToSchema)]
 struct Dataset {
     id: String,
+    /// The file's name, if it came in a form.
+    #[schema(required = true)]
+    name: Option<String>,
     #[schema(format = DateTime)]
     created_at: String,
     rows: usize,
     columns: Vec<ColumnSummary>,
+    /// What was done to read the file, such as skipping title rows.
+    notes: Vec<String>,
 }
 
 impl From<store::Dataset> for Dataset {
     fn from(dataset: store::Dataset) -> Self {
         Self {
             id: dataset.id,
+            name: dataset.name,
             created_at: humantime::format_rfc3339_millis(dataset.created_at).to_string(),
             rows: dataset.summary.rows,
             columns: dataset.summary.columns,
+            notes: dataset.summary.notes,
         }
     }
 }
@@ -72,7 +79,7 @@ async fn upload_dataset(
     Query(options): Query<ReadOptions>,
     request: Request,
 ) -> Result<impl IntoResponse, Problem> {
-    let (file, size) = body::spool(request, &state.limits).await?;
+    let body::Upload { file, size, name } = body::spool(request, &state.limits).await?;
     // In a task of its own, so that a client who hangs up leaves no half-stored dataset.
     let stored = tokio::spawn(tracing::Instrument::in_current_span(async move {
         let _turn = match size {
@@ -89,7 +96,12 @@ async fn upload_dataset(
             ))
         })
         .await?;
-        Ok::<_, Problem>(state.store.add_dataset(&owner, summary, columns).await?)
+        Ok::<_, Problem>(
+            state
+                .store
+                .add_dataset(&owner, name, summary, columns)
+                .await?,
+        )
     }));
     let dataset = stored.await.map_err(Problem::internal)??;
     let location = [(header::LOCATION, format!("/v1/datasets/{}", dataset.id))];

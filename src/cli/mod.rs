@@ -7,9 +7,12 @@ pub mod run;
 mod serve;
 pub mod simulate;
 
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use crate::api::openapi_yaml;
 
 #[derive(Debug, Parser)]
 #[command(version, about)]
@@ -26,6 +29,8 @@ enum Command {
     Simulate(simulate::Args),
     /// Make, list and revoke API keys
     Keys(keys::Args),
+    /// Print the API's OpenAPI description
+    Openapi,
 }
 
 pub fn main() -> ExitCode {
@@ -36,21 +41,13 @@ pub fn main() -> ExitCode {
         Command::Identify(args) => identify::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Keys(args) => keys::run(args),
+        Command::Openapi => run::unless_pipe_closed(stdout().write_all(openapi_yaml().as_bytes())),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
     }
-}
-
-/// A reader such as `head` has seen enough.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<std::io::Error>());
-    causes.any(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
 }

@@ -1,18 +1,20 @@
 //! Opening a database and bringing its schema up to date.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyConnection, Connection, Executor};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
 use super::{Dialect, PATIENCE, POSTGRES, Result, SQLITE, Store, StoreError, lookup, promptly};
 
-/// `synchronous = FULL` makes a commit survive a power cut.
+/// `Store::flush` stands in for `synchronous = FULL`.
 const SQLITE_SETTINGS: &str =
-    "PRAGMA busy_timeout = 8000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864";
+    "PRAGMA busy_timeout = 8000; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864";
 /// A frozen process must not keep its row locks.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'; SET jit = off";
+const POSTGRES_QUEUE_SETTINGS: &str = "SET synchronous_commit = off";
 
 impl Store {
     /// Opens `sqlite://FILE`, creating it if absent, or `postgres://…`.
@@ -30,7 +32,7 @@ impl Store {
     }
 
     async fn open_sqlite(file: &str) -> Result<Self> {
-        let path = std::path::absolute(file).map_err(sqlx::Error::Io)?;
+        let path = std::path::absolute(file)?;
         let path = path.to_string_lossy().replace('%', "%25");
         let url = format!("sqlite://{}?mode=rwc", path.replace('#', "%23"));
         let mut connection = AnyConnection::connect(&url).await?;
@@ -38,8 +40,14 @@ impl Store {
         use_write_ahead_log(&mut connection).await?;
         migrate(connection, &SQLITE, "SELECT 1").await?;
 
-        let pool = |size| pool_options(size, SQLITE_SETTINGS).connect_lazy(&url);
-        Ok(Self::new(pool(4)?, pool(1)?, &SQLITE))
+        let mut log = std::fs::canonicalize(file)?.into_os_string();
+        log.push("-wal");
+        let pool = |size| pool_options(size, &[SQLITE_SETTINGS]).connect_lazy(&url);
+        let writers = pool(1)?;
+        Ok(Self {
+            log: Some(Path::new(&log).into()),
+            ..Self::new(pool(4)?, writers.clone(), writers, &SQLITE)
+        })
     }
 
     async fn open_postgres(url: &str) -> Result<Self> {
@@ -47,30 +55,41 @@ impl Store {
         let lock = "SELECT pg_advisory_xact_lock(hashtext('causal_bounds'))";
         migrate(connection, &POSTGRES, lock).await?;
 
-        let pool = pool_options(8, POSTGRES_SETTINGS)
-            .acquire_timeout(PATIENCE / 2)
-            .connect_lazy(url)?;
-        let store = Self::new(pool.clone(), pool, &POSTGRES);
-        tokio::spawn(store.clone().relay_notifications(url.into()));
+        let pool = |size, settings| {
+            pool_options(size, settings)
+                .acquire_timeout(PATIENCE / 2)
+                .connect_lazy(url)
+        };
+        let main = pool(8, &[POSTGRES_SETTINGS])?;
+        let queue = pool(3, &[POSTGRES_SETTINGS, POSTGRES_QUEUE_SETTINGS])?;
+        let store = Self::new(main.clone(), main, queue, &POSTGRES);
+        tokio::spawn(store.clone().exchange_signals(url.into()));
         Ok(store)
     }
 
-    fn new(readers: sqlx::AnyPool, writers: sqlx::AnyPool, dialect: &'static Dialect) -> Self {
+    fn new(readers: AnyPool, writers: AnyPool, queue: AnyPool, dialect: &'static Dialect) -> Self {
         Self {
             lookups: lookup::Lookups::start(readers.clone(), dialect),
             signals: Arc::default(),
             readers,
             writers,
+            queue,
+            log: None,
             dialect,
         }
     }
 }
 
-fn pool_options(size: u32, settings: &'static str) -> AnyPoolOptions {
+fn pool_options(size: u32, settings: &'static [&'static str]) -> AnyPoolOptions {
     AnyPoolOptions::new()
         .max_connections(size)
         .after_connect(move |connection, _| {
-            Box::pin(async move { connection.execute(settings).await.map(drop) })
+            Box::pin(async move {
+                for setting in settings {
+                    connection.execute(*setting).await?;
+                }
+                Ok(())
+            })
         })
         // A connection that has just worked is not worth a round trip to test.
         .test_before_acquire(false)

@@ -14,18 +14,21 @@ const CHUNKS_PER_TRANSACTION: usize = 4;
 #[derive(Debug, Clone)]
 pub struct Dataset {
     pub id: String,
+    /// The name of the uploaded file.
+    pub name: Option<String>,
     pub created_at: SystemTime,
     pub summary: Summary,
 }
 
-type Row = (String, i64, i64, String);
+type Row = (String, Option<String>, i64, i64, String);
 
-const SELECT: &str = "SELECT id, created_at, format, summary FROM datasets WHERE whole = 1";
+const SELECT: &str = "SELECT id, name, created_at, format, summary FROM datasets WHERE whole = 1";
 
-pub(super) fn from_row((id, created_at, format, summary): Row) -> Result<Dataset> {
+pub(super) fn from_row((id, name, created_at, format, summary): Row) -> Result<Dataset> {
     check_format(format)?;
     Ok(Dataset {
         id,
+        name,
         created_at: time(created_at),
         summary: serde_json::from_str(&summary)?,
     })
@@ -36,13 +39,18 @@ impl Store {
     pub async fn add_dataset(
         &self,
         owner: &str,
+        name: Option<String>,
         summary: Summary,
         columns: Vec<Vec<u8>>,
     ) -> Result<Dataset> {
         let id = Uuid::now_v7().to_string();
-        match self.write_dataset(&id, owner, &summary, columns).await {
+        match self
+            .write_dataset(&id, owner, name.as_deref(), &summary, columns)
+            .await
+        {
             Ok(created_at) => Ok(Dataset {
                 id,
+                name,
                 created_at,
                 summary,
             }),
@@ -59,15 +67,17 @@ impl Store {
         &self,
         id: &str,
         owner: &str,
+        name: Option<&str>,
         summary: &Summary,
         columns: Vec<Vec<u8>>,
     ) -> Result<SystemTime> {
         let insert = sqlx::query(self.sql(
-            "INSERT INTO datasets (id, owner, whole, created_at, format, summary)
-             VALUES ($1, $2, 0, {now}, $3, $4)",
+            "INSERT INTO datasets (id, owner, name, whole, created_at, format, summary)
+             VALUES ($1, $2, $3, 0, {now}, $4, $5)",
         ))
         .bind(id)
         .bind(owner)
+        .bind(name)
         .bind(JSON_FORMAT)
         .bind(serde_json::to_string(summary)?);
         let mut tx = self.begin().await?;
@@ -89,6 +99,7 @@ impl Store {
                 .fetch_one(&mut *tx)
                 .await?;
         tx.commit().await?;
+        self.flush().await?;
         Ok(time(created_at))
     }
 
@@ -149,7 +160,8 @@ impl Store {
             return Err(StoreError::DatasetInUse);
         }
         tx.commit().await?;
-        self.purge_dataset(id).await
+        self.purge_dataset(id).await?;
+        self.flush().await
     }
 
     /// Frees the space of a dataset that is not whole.

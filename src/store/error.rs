@@ -13,7 +13,7 @@ pub enum StoreError {
     /// Trying again later may work.
     #[error("the database is unavailable: {0}")]
     Unavailable(String),
-    #[error("the database's disk is full")]
+    #[error("the disk is full")]
     DiskFull,
     /// Trying again will not help.
     #[error("{0}")]
@@ -43,5 +43,15 @@ impl From<serde_json::Error> for StoreError {
     /// serde's own message may quote the data, which must stay out of logs.
     fn from(error: serde_json::Error) -> Self {
         Self::Broken(format!("stored JSON is invalid at byte {}", error.column()))
+    }
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> Self {
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match error.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => Self::DiskFull,
+            _ => Self::Unavailable(error.to_string()),
+        }
     }
 }

@@ -176,6 +176,7 @@ impl Store {
         tasks::add(&mut tx, &id, new.owner, Step::Prepare, new.cost, due).await?;
         tx.commit().await?;
         self.signals.work_added();
+        self.flush().await?;
         Ok(Job {
             id,
             owner: new.owner.into(),
@@ -211,7 +212,9 @@ impl Store {
             Some(job) if serde_json::from_str::<Request>(job.request.get())? != *request => {
                 Err(StoreError::KeyReused)
             }
-            job => Ok(job),
+            // The first submission may not have been acknowledged yet.
+            Some(job) => self.flush().await.map(|()| Some(job)),
+            None => Ok(None),
         }
     }
 
@@ -244,7 +247,7 @@ impl Store {
         self.end(&mut tx, id, JobStatus::Cancelled, None).await?;
         tx.commit().await?;
         self.signals.job_ended(id);
-        Ok(())
+        self.flush().await
     }
 
     /// Removes a job, which also stops it.
@@ -257,7 +260,7 @@ impl Store {
         blobs::delete_all(&mut tx, id).await?;
         tx.commit().await?;
         self.signals.job_ended(id);
-        Ok(())
+        self.flush().await
     }
 
     /// The one way into a final state. It does nothing to a job that is already in one.

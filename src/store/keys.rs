@@ -38,6 +38,7 @@ impl Store {
             .bind(hash(&secret))
             .execute(&self.writers)
             .await?;
+        self.flush().await?;
         Ok((issued.rows_affected() > 0).then_some(secret))
     }
 
@@ -47,6 +48,7 @@ impl Store {
             .bind(name)
             .execute(&self.writers)
             .await?;
+        self.flush().await?;
         Ok(revoked.rows_affected() > 0)
     }
 

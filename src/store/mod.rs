@@ -11,6 +11,9 @@ mod signals;
 mod tasks;
 mod upkeep;
 
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -39,6 +42,11 @@ pub struct Store {
     readers: AnyPool,
     /// On SQLite one connection, so that this process's writers queue instead of contending.
     writers: AnyPool,
+    /// For the writes of workers, which do not wait for the disk: a power cut may lose the last
+    /// of them, and those tasks then run again. On SQLite this is `writers`.
+    queue: AnyPool,
+    /// SQLite's write-ahead log.
+    log: Option<Arc<Path>>,
     dialect: &'static Dialect,
     signals: Arc<signals::Signals>,
     lookups: lookup::Lookups,
@@ -116,6 +124,22 @@ impl Store {
         Ok(self.writers.begin_with(self.dialect.begin).await?)
     }
 
+    /// Makes what `writers` have committed survive a power cut; call it before acknowledging.
+    /// Postgres has already done so. SQLite would do it under its one write lock, so it is told
+    /// not to, and its log is flushed here while other writers go on.
+    async fn flush(&self) -> Result<()> {
+        let Some(log) = self.log.clone() else {
+            return Ok(());
+        };
+        let flush = move || match File::open(log) {
+            // The log is removed only once the main file safely holds all of it.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            log => log?.sync_data(),
+        };
+        let flushed = tokio::task::spawn_blocking(flush).await;
+        Ok(flushed.map_err(std::io::Error::from)??)
+    }
+
     /// Succeeds when the database answers.
     pub async fn ping(&self) -> Result<()> {
         let query = sqlx::query("SELECT version FROM schema_version");
@@ -126,6 +150,7 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writers.close().await;
+        self.queue.close().await;
     }
 }
 

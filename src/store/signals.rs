@@ -2,15 +2,24 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use sqlx::postgres::PgListener;
 use tokio::sync::{Notify, broadcast};
 use tokio::time::{sleep, timeout};
 
-use super::Store;
+use super::{Store, promptly};
+
+/// The word for a new task. Any other word is the id of a job that has ended.
+const WORK: &str = "work";
+const CHANNEL: &str = "causal_bounds";
+/// Postgres takes 8,000 bytes in a notification.
+const WORDS_PER_NOTIFICATION: usize = 128;
 
 pub(super) struct Signals {
     work: Notify,
     ended: broadcast::Sender<String>,
+    /// What other processes should hear of.
+    outbox: broadcast::Sender<String>,
 }
 
 impl Default for Signals {
@@ -18,18 +27,31 @@ impl Default for Signals {
         Self {
             work: Notify::new(),
             ended: broadcast::Sender::new(256),
+            outbox: broadcast::Sender::new(WORDS_PER_NOTIFICATION),
         }
     }
 }
 
+// Sending fails only when nobody is listening.
 impl Signals {
     pub fn work_added(&self) {
-        self.work.notify_one();
+        self.announce(WORK);
     }
 
     pub fn job_ended(&self, id: &str) {
-        // An error means that nobody is waiting.
-        let _ = self.ended.send(id.into());
+        self.announce(id);
+    }
+
+    fn announce(&self, word: &str) {
+        self.wake(word);
+        let _ = self.outbox.send(word.into());
+    }
+
+    fn wake(&self, word: &str) {
+        match word {
+            WORK => self.work.notify_one(),
+            id => drop(self.ended.send(id.into())),
+        }
     }
 }
 
@@ -66,21 +88,46 @@ impl Store {
         let _ = timeout(self.dialect.poll, self.signals.work.notified()).await;
     }
 
-    /// Passes on what the triggers of the Postgres schema announce, until the store closes.
-    pub(super) async fn relay_notifications(self, url: String) {
-        let relay = async || -> sqlx::Result<()> {
-            let mut listener = PgListener::connect(&url).await?;
-            listener.listen("causal_bounds").await?;
+    /// Shares signals with the other processes on a Postgres database, until the store closes.
+    pub(super) async fn exchange_signals(self, url: String) {
+        let sender = format!("{:x}", rand::random::<u64>());
+        let listen = async {
             loop {
-                match listener.recv().await?.payload() {
-                    "" => self.signals.work_added(),
-                    id => self.signals.job_ended(id),
+                if let Err(error) = self.hear_signals(&url, &sender).await {
+                    tracing::debug!(%error, "cannot listen for notifications");
                 }
+                sleep(self.dialect.poll).await;
             }
         };
-        let mut closed = self.readers.close_event();
-        while closed.do_until(relay()).await.is_ok() {
-            sleep(self.dialect.poll).await;
+        tokio::select! {
+            () = listen => {}
+            () = self.send_signals(&sender) => {}
+            () = self.readers.close_event() => {}
+        }
+    }
+
+    async fn hear_signals(&self, url: &str, own_name: &str) -> sqlx::Result<()> {
+        let mut listener = PgListener::connect(url).await?;
+        listener.listen(CHANNEL).await?;
+        loop {
+            let notification = listener.recv().await?;
+            let mut words = notification.payload().split(' ');
+            if words.next() != Some(own_name) {
+                words.for_each(|word| self.signals.wake(word));
+            }
+        }
+    }
+
+    /// Apart from the transactions, because a commit that notifies locks out every other that does.
+    async fn send_signals(&self, own_name: &str) {
+        let mut outbox = self.signals.outbox.subscribe();
+        loop {
+            let first = outbox.recv().await;
+            let rest = std::iter::from_fn(|| outbox.try_recv().ok());
+            let words = first.into_iter().chain(rest).take(WORDS_PER_NOTIFICATION);
+            let payload = format!("{own_name} {}", words.unique().join(" "));
+            let notify = sqlx::query("SELECT 1 FROM pg_notify($1, $2)");
+            let _ = promptly(notify.bind(CHANNEL).bind(payload).execute(&self.queue)).await;
         }
     }
 }

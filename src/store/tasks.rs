@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use sqlx::AnyConnection;
+use sqlx::any::AnyArguments;
+use sqlx::query::Query;
+use sqlx::{Any, AnyConnection};
 
 use super::{
     Dataset, Failure, JobStatus, Result, Store, StoreError, blobs, milliseconds, promptly,
@@ -40,7 +42,6 @@ impl Step {
 /// A task under lease.
 #[derive(Debug, Clone)]
 pub struct Task {
-    id: i64,
     lease: i64,
     cost: f64,
     due: i64,
@@ -87,19 +88,17 @@ impl Store {
             FIRST_FREE,
             "), (SELECT id FROM tasks WHERE",
             FIRST_FREE,
-            ")) RETURNING id, lease, cost, due, job, owner, step, attempts",
+            ")) RETURNING lease, cost, due, job, owner, step, attempts",
         ]))
         .bind(wanted.after_owner)
         .bind(wanted.max_cost)
         .bind(if wanted.retries { i64::MAX } else { 0 })
         .bind(milliseconds(lease));
         // SQLite commits, and may fail to, only when the last row has been read.
-        let mut rows: Vec<(_, _, _, _, _, _, _, i64)> =
-            promptly(claim.fetch_all(&self.writers)).await?;
+        let mut rows: Vec<(_, _, _, _, _, _, i64)> = promptly(claim.fetch_all(&self.queue)).await?;
         Ok(rows
             .pop()
-            .map(|(id, lease, cost, due, job, owner, step, attempts)| Task {
-                id,
+            .map(|(lease, cost, due, job, owner, step, attempts)| Task {
                 lease,
                 cost,
                 due,
@@ -110,43 +109,45 @@ impl Store {
             }))
     }
 
+    /// A change to a task that touches no row once its lease has passed to another worker.
+    fn under_lease(&self, task: &Task, change: &'static str) -> Query<'static, Any, AnyArguments> {
+        let held = "WHERE job = $1 AND step = $2 AND lease = $3";
+        sqlx::query(self.dialect.sql(&[change, held]))
+            .bind(&task.job)
+            .bind(task.step.code())
+            .bind(task.lease)
+    }
+
     /// Extends the lease. False means that the task is no longer this worker's.
     pub async fn renew(&self, task: &Task, lease: Duration, progress: f64) -> Result<bool> {
-        let renew = sqlx::query(self.sql(
-            "UPDATE tasks SET lease_until = {now} + $3, progress = $4 WHERE id = $1 AND lease = $2",
-        ))
-        .bind(task.id)
-        .bind(task.lease)
-        .bind(milliseconds(lease))
-        .bind(if progress.is_finite() { progress } else { 0.0 });
-        Ok(promptly(renew.execute(&self.writers))
-            .await?
-            .rows_affected()
-            > 0)
+        let renew = self
+            .under_lease(
+                task,
+                "UPDATE tasks SET lease_until = {now} + $4, progress = $5",
+            )
+            .bind(milliseconds(lease))
+            .bind(if progress.is_finite() { progress } else { 0.0 });
+        Ok(promptly(renew.execute(&self.queue)).await?.rows_affected() > 0)
     }
 
     /// Hands a task back, refunding the attempt.
     pub async fn release(&self, task: &Task) -> Result<()> {
-        let release = sqlx::query(
-            "UPDATE tasks SET lease = lease + 1, lease_until = 0, attempts = attempts - 1, progress = 0
-             WHERE id = $1 AND lease = $2",
-        )
-        .bind(task.id)
-        .bind(task.lease);
-        promptly(release.execute(&self.writers)).await.map(drop)
+        let release = self.under_lease(task, "UPDATE tasks SET lease = lease + 1, lease_until = 0, attempts = attempts - 1, progress = 0");
+        promptly(release.execute(&self.queue)).await.map(drop)
     }
 
     /// The request of a task's job, and the dataset that it names.
     pub async fn question(&self, task: &Task) -> Result<(Request, Dataset)> {
-        let (request, id, created_at, format, summary): (String, _, _, _, String) = sqlx::query_as(
-            "SELECT request, datasets.id, datasets.created_at, datasets.format, summary
+        let (request, id, name, created_at, format, summary): (String, _, _, _, _, _) =
+            sqlx::query_as(
+                "SELECT request, datasets.id, name, datasets.created_at, datasets.format, summary
              FROM jobs JOIN datasets ON datasets.id = dataset WHERE jobs.id = $1",
-        )
-        .bind(&task.job)
-        .fetch_optional(&self.readers)
-        .await?
-        .ok_or(StoreError::NoDataset)?;
-        let dataset = super::datasets::from_row((id, created_at, format, summary))?;
+            )
+            .bind(&task.job)
+            .fetch_optional(&self.readers)
+            .await?
+            .ok_or(StoreError::NoDataset)?;
+        let dataset = super::datasets::from_row((id, name, created_at, format, summary))?;
         Ok((serde_json::from_str(&request)?, dataset))
     }
 
@@ -157,7 +158,7 @@ impl Store {
 
     /// Records a task's output and what follows from it. False means that the lease was lost.
     pub async fn finish(&self, task: &Task, output: &Output) -> Result<bool> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.queue.begin_with(self.dialect.begin).await?;
         // The job's row is locked before any task's, here as in cancellation.
         let counts: Option<(i64, i64)> = sqlx::query_as(
             "UPDATE jobs SET done = done + $2 WHERE id = $1 AND state = 'open' RETURNING done, total",
@@ -166,9 +167,8 @@ impl Store {
         .bind(i64::from(!matches!(output, Output::Failed(_))))
         .fetch_optional(&mut *tx)
         .await?;
-        let removed = sqlx::query("DELETE FROM tasks WHERE id = $1 AND lease = $2")
-            .bind(task.id)
-            .bind(task.lease)
+        let removed = self
+            .under_lease(task, "DELETE FROM tasks")
             .execute(&mut *tx)
             .await?;
         let Some((done, total)) = counts.filter(|_| removed.rows_affected() > 0) else {

@@ -44,12 +44,10 @@ impl Pool {
         let mut job = self.store.watch(&task.job);
         loop {
             let _ = timeout(HEARTBEAT.min(lease / 4), job.signalled()).await;
-            // In a task of its own, so that it is never dropped in mid-statement.
-            let (store, task, progress) = (self.store.clone(), task.clone(), control.progress());
-            match tokio::spawn(async move { store.renew(&task, lease, progress).await }).await {
-                Ok(Ok(true)) => {}
-                Ok(Err(error)) => tracing::warn!(%error, "cannot renew the lease"),
-                Ok(Ok(false)) | Err(_) => return,
+            match self.store.renew(task, lease, control.progress()).await {
+                Ok(true) => {}
+                Ok(false) => return,
+                Err(error) => tracing::warn!(%error, "cannot renew the lease"),
             }
         }
     }
@@ -106,6 +104,15 @@ impl Pool {
                     tracing::warn!(%error, "cannot load the task");
                     sleep(RETRY_PAUSE).await;
                     continue;
+                }
+                // Cancelling a job removes what its tasks load.
+                Err(Fault::Store(_))
+                    if matches!(
+                        self.store.renew(task, self.settings.lease, 0.0).await,
+                        Ok(false)
+                    ) =>
+                {
+                    None
                 }
                 Err(Fault::Store(error)) => Some(our_fault(error)),
             };

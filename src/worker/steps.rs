@@ -21,7 +21,7 @@ pub(super) async fn run(store: &Store, task: &Task, control: &Control) -> Result
     let control = control.clone();
     let model = async || -> Result<Vec<u8>, Fault> {
         let model = store.model(&task.job).await?;
-        Ok(model.ok_or(Error::internal("the job's model is gone"))?)
+        Ok(model.ok_or(StoreError::Broken("the job's model is gone".into()))?)
     };
     match task.step {
         Step::Prepare => {
