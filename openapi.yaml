@@ -1,0 +1,1614 @@
+openapi: 3.1.0
+info:
+  title: causal-bounds
+  description: Bounds on causal effects under hidden confounding. Upload a table, submit a job, and poll it.
+  license:
+    name: MIT OR Apache-2.0
+    identifier: MIT OR Apache-2.0
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - operations
+      summary: Check that the process is alive
+      operationId: health
+      responses:
+        '200':
+          description: Alive
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /metrics:
+    get:
+      tags:
+      - operations
+      summary: Read metrics for Prometheus
+      operationId: metrics
+      responses:
+        '200':
+          description: OpenMetrics text
+          content:
+            application/openmetrics-text:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /readyz:
+    get:
+      tags:
+      - operations
+      summary: Check that the process can serve
+      description: 503 while the database does not answer, and during shutdown.
+      operationId: readiness
+      responses:
+        '200':
+          description: Ready
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/datasets:
+    get:
+      tags:
+      - datasets
+      summary: List datasets
+      operationId: list_datasets
+      parameters:
+      - name: limit
+        in: query
+        description: The most items on the page.
+        required: false
+        schema:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          default: 50
+          maximum: 200
+          minimum: 1
+      - name: after
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      responses:
+        '200':
+          description: Newest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Dataset'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+    post:
+      tags:
+      - datasets
+      summary: Upload a table
+      description: The format is told from the file's content.
+      operationId: upload_dataset
+      parameters:
+      - name: sheet
+        in: query
+        description: 'The sheet of a workbook to read. Default: the only one that holds a table.'
+        required: false
+        schema:
+          type: string
+      - name: decimal
+        in: query
+        description: The decimal mark, when the file's numbers do not show it.
+        required: false
+        schema:
+          type: string
+          description: The mark between a number's whole part and its fraction.
+          enum:
+          - point
+          - comma
+      - name: encoding
+        in: query
+        description: 'The encoding of a text file with no byte-order mark, such as windows-1252. Default: UTF-8.'
+        required: false
+        schema:
+          type: string
+      - name: missing
+        in: query
+        description: More words or numbers that stand for a missing value, separated by commas.
+        required: false
+        schema:
+          type: string
+      - name: categorical
+        in: query
+        description: Columns to read as labels, exactly as written, separated by commas.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/octet-stream:
+            schema:
+              $ref: '#/components/schemas/FileBytes'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/FileForm'
+          text/csv:
+            schema:
+              type: string
+        required: true
+      responses:
+        '201':
+          description: The stored dataset
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/datasets/{id}:
+    get:
+      tags:
+      - datasets
+      summary: Describe a dataset
+      operationId: get_dataset
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The dataset's columns
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+    delete:
+      tags:
+      - datasets
+      summary: Delete a dataset
+      description: Refused with 409 while an unfinished job uses it. Finished jobs keep their results.
+      operationId: delete_dataset
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs:
+    get:
+      tags:
+      - jobs
+      summary: List jobs
+      operationId: list_jobs
+      parameters:
+      - name: limit
+        in: query
+        description: The most items on the page.
+        required: false
+        schema:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          default: 50
+          maximum: 200
+          minimum: 1
+      - name: after
+        in: query
+        description: The `next` of the page before.
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      - name: status
+        in: query
+        description: Only jobs with this status.
+        required: false
+        schema:
+          oneOf:
+          - $ref: '#/components/schemas/JobStatus'
+          - type: 'null'
+      responses:
+        '200':
+          description: Newest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Job'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+    post:
+      tags:
+      - jobs
+      summary: Submit a job
+      description: Whatever can be known to be wrong without reading the rows is refused now, with 422.
+      operationId: submit_job
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: Sending the same key and request again returns the first job
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Request'
+        required: true
+      responses:
+        '202':
+          description: The job is stored and will run
+          headers:
+            Location:
+              schema:
+                type: string
+              description: Where to poll
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - jobs
+      summary: Poll a job
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: wait
+        in: query
+        description: Holds the reply until the job ends or this many seconds, at most 60, have passed.
+        required: false
+        schema:
+          type:
+          - number
+          - 'null'
+          format: double
+          minimum: 0
+      responses:
+        '200':
+          description: The job, with its result once it has one
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+    delete:
+      tags:
+      - jobs
+      summary: Delete a job
+      description: An unfinished job is stopped.
+      operationId: delete_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: Deleted
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/cancel:
+    post:
+      tags:
+      - jobs
+      summary: Cancel a job
+      description: A job that has already ended stays as it is.
+      operationId: cancel_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The job in its final state
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/events:
+    get:
+      tags:
+      - jobs
+      summary: Follow a job
+      description: |-
+        A `progress` event, with `{status, progress}`, comes at once and at each change. The last event
+        is `done`, with the whole job. A stream that ends without it should be opened again.
+      operationId: follow_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: Server-sent events
+          content:
+            text/event-stream:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+components:
+  schemas:
+    AndersonRubin:
+      type: object
+      description: Each set is a union of ranges, and is empty when every slope is rejected.
+      required:
+      - classical
+      - robust
+      properties:
+        classical:
+          type: array
+          items:
+            $ref: '#/components/schemas/Range'
+          description: For independent errors of equal variance.
+        robust:
+          type: array
+          items:
+            $ref: '#/components/schemas/Range'
+          description: Robust to unequal variances, weights and clusters.
+    Assumptions:
+      type: object
+      description: Beliefs about the response. Shapes hold for the mean response of every hidden type of individual.
+      properties:
+        response:
+          $ref: '#/components/schemas/Response'
+          default:
+            type: auto
+        tolerance:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The misfit allowed, as a root mean square in standard deviations of the outcome.
+          default: null
+        max_confounding:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The spread of mean responses across hidden types, in standard deviations of the outcome.
+          default: null
+        outcome_range:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: The least and greatest mean response, in the outcome's units.
+          default: null
+        monotone:
+          type: object
+          description: By treatment (by mediator, in the mediator design).
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/Direction'
+          propertyNames:
+            type: string
+        curvature:
+          type: object
+          description: By treatment (by mediator, in the mediator design).
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/Curvature'
+          propertyNames:
+            type: string
+        max_slope:
+          type: object
+          description: The steepest response, in outcome units per unit of the named treatment or mediator.
+          default: {}
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+        direct_effect:
+          type: object
+          description: |-
+            Lets an instrument, or a treatment in the mediator design, act directly on the outcome with
+            a slope in this range, in outcome units per unit of the named column.
+          default: {}
+          additionalProperties:
+            $ref: '#/components/schemas/SlopeRange'
+          propertyNames:
+            type: string
+        no_defiers:
+          type: boolean
+          description: Raising the instrument lowers nobody's treatment.
+          default: false
+      additionalProperties: false
+    Bin:
+      type: object
+      description: The share of the data from one value to another; the two are equal for a single level.
+      required:
+      - from
+      - to
+      - share
+      properties:
+        from:
+          $ref: '#/components/schemas/Level'
+        to:
+          $ref: '#/components/schemas/Level'
+        share:
+          type: number
+          format: double
+    Coefficient:
+      type: object
+      required:
+      - estimate
+      - std_error
+      properties:
+        estimate:
+          type: number
+          format: double
+        std_error:
+          type: number
+          format: double
+    ColumnSummary:
+      type: object
+      required:
+      - name
+      - type
+      - missing
+      - fingerprint
+      properties:
+        name:
+          type: string
+        type:
+          $ref: '#/components/schemas/ColumnType'
+        missing:
+          type: integer
+          minimum: 0
+        distinct:
+          type:
+          - integer
+          - 'null'
+          description: The number of distinct values; null for a numeric column with more than 100.
+          minimum: 0
+        levels:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Level'
+          description: The sorted distinct values; null when there are more than 100.
+        min:
+          type:
+          - number
+          - 'null'
+          format: double
+        max:
+          type:
+          - number
+          - 'null'
+          format: double
+        fingerprint:
+          type: string
+          description: Equal for columns that hold the same values.
+        problem:
+          type:
+          - string
+          - 'null'
+          description: Why no job can use this column, naming the line.
+    ColumnType:
+      type: string
+      enum:
+      - numeric
+      - categorical
+    Comparisons:
+      type: object
+      description: Linear estimates, by treatment. Errors are robust (HC1), or clustered when `cluster` is set.
+      properties:
+        ols:
+          type:
+          - object
+          - 'null'
+          description: Least squares, which ignores hidden confounding.
+          additionalProperties:
+            $ref: '#/components/schemas/Coefficient'
+          propertyNames:
+            type: string
+        two_stage:
+          type:
+          - object
+          - 'null'
+          description: Two-stage least squares. Absent when the instruments are too few.
+          additionalProperties:
+            $ref: '#/components/schemas/Coefficient'
+          propertyNames:
+            type: string
+        first_stage_f:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            $ref: '#/components/schemas/FirstStageF'
+          propertyNames:
+            type: string
+        anderson_rubin:
+          oneOf:
+          - $ref: '#/components/schemas/AndersonRubin'
+            description: 'For one treatment: the slopes that the Anderson-Rubin test does not reject.'
+          - type: 'null'
+        sargan_p:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The p-value of Sargan's test that the instruments agree, when there are more than treatments.
+    Curvature:
+      type: string
+      enum:
+      - convex
+      - concave
+    Dataset:
+      type: object
+      description: An uploaded table.
+      required:
+      - id
+      - name
+      - created_at
+      - rows
+      - columns
+      - notes
+      properties:
+        id:
+          type: string
+        name:
+          type:
+          - string
+          - 'null'
+          description: The file's name, if it came in a form.
+        created_at:
+          type: string
+          format: date-time
+        rows:
+          type: integer
+          minimum: 0
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ColumnSummary'
+        notes:
+          type: array
+          items:
+            type: string
+          description: What was done to read the file, such as skipping title rows.
+    Design:
+      oneOf:
+      - type: object
+        description: The instruments move the treatments, and reach the outcome in no other way.
+        required:
+        - instruments
+        - type
+        properties:
+          instruments:
+            type: array
+            items:
+              type: string
+          type:
+            type: string
+            enum:
+            - instrument
+      - type: object
+        description: The treatments act only through the mediators. Both may be confounded with the outcome.
+        required:
+        - mediators
+        - type
+        properties:
+          mediators:
+            type: array
+            items:
+              type: string
+          type:
+            type: string
+            enum:
+            - mediator
+      - type: object
+        description: Treatments and outcome share hidden causes.
+        required:
+        - type
+        properties:
+          type:
+            type: string
+            enum:
+            - confounded
+      - type: object
+        description: Any mixed graph, such as `Z -> X; X -> Y; X <-> Y`.
+        required:
+        - graph
+        - type
+        properties:
+          graph:
+            type: string
+          clusters:
+            type: object
+            description: Nodes that stand for several columns.
+            additionalProperties:
+              type: array
+              items:
+                type: string
+            propertyNames:
+              type: string
+          type:
+            type: string
+            enum:
+            - graph
+      description: What is known about how the columns cause one another.
+    Direction:
+      type: string
+      enum:
+      - increasing
+      - decreasing
+    DiscreteSettings:
+      type: object
+      additionalProperties: false
+    Effect:
+      type: object
+      description: The answer for one intervention.
+      required:
+      - at
+      - status
+      properties:
+        at:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        status:
+          $ref: '#/components/schemas/Status'
+        bounds:
+          oneOf:
+          - $ref: '#/components/schemas/Range'
+            description: The range of effects that the data and assumptions allow; a point when identified.
+          - type: 'null'
+        interval:
+          oneOf:
+          - $ref: '#/components/schemas/Range'
+            description: '`bounds` plus sampling error: the figure to quote.'
+          - type: 'null'
+        sharp:
+          type:
+          - boolean
+          - 'null'
+          description: False when `bounds` is valid but may be wider than the assumptions require.
+        outside_data:
+          type: boolean
+          description: True when a treatment is set beyond its observed range.
+        ols:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same effect as least squares sees it.
+        two_stage:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same effect as two-stage least squares sees it.
+        search:
+          oneOf:
+          - $ref: '#/components/schemas/Search'
+          - type: 'null'
+    Estimand:
+      oneOf:
+      - type: object
+        description: The mean of the outcome under the intervention.
+        required:
+        - type
+        properties:
+          type:
+            type: string
+            enum:
+            - mean
+      - type: object
+        description: The probability that the outcome takes `value`.
+        required:
+        - value
+        - type
+        properties:
+          value:
+            $ref: '#/components/schemas/Level'
+          type:
+            type: string
+            enum:
+            - probability
+      - type: object
+        description: The probability that the outcome takes `value` under `at` and not under `versus`.
+        required:
+        - value
+        - type
+        properties:
+          value:
+            $ref: '#/components/schemas/Level'
+          type:
+            type: string
+            enum:
+            - benefit
+      - type: object
+        description: The variance, over individuals, of the outcome under `at` less that under `versus`.
+        required:
+        - type
+        properties:
+          type:
+            type: string
+            enum:
+            - effect_variance
+      - type: object
+        description: 'The joint distribution of `over` (default: every untreated node), as a stored model.'
+        required:
+        - type
+        properties:
+          over:
+            type:
+            - array
+            - 'null'
+            items:
+              type: string
+          type:
+            type: string
+            enum:
+            - distribution
+      description: The quantity to bound.
+    FileBytes:
+      type: string
+      format: binary
+      description: The bytes of a file.
+    FileForm:
+      type: object
+      required:
+      - file
+      properties:
+        file:
+          $ref: '#/components/schemas/FileBytes'
+    FirstStageF:
+      type: object
+      description: The F statistic of the instruments in a linear first stage; null when they fit it exactly.
+      properties:
+        classical:
+          type:
+          - number
+          - 'null'
+          format: double
+        robust:
+          type:
+          - number
+          - 'null'
+          format: double
+    FirstStageKind:
+      type: string
+      description: The model of treatments given instruments, or of mediators given treatments.
+      enum:
+      - flow
+      - gaussian
+    GenerativeSettings:
+      type: object
+      additionalProperties: false
+    Job:
+      type: object
+      description: A request and how it stands.
+      required:
+      - id
+      - status
+      - progress
+      - created_at
+      - finished_at
+      - request
+      - result
+      - error
+      properties:
+        id:
+          type: string
+        status:
+          $ref: '#/components/schemas/JobStatus'
+        progress:
+          $ref: '#/components/schemas/Progress'
+        created_at:
+          type: string
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        request:
+          $ref: '#/components/schemas/Request'
+        result:
+          oneOf:
+          - $ref: '#/components/schemas/Report'
+            description: Null unless the job has succeeded.
+          - type: 'null'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Problem'
+            description: Null unless the job has failed.
+          - type: 'null'
+    JobStatus:
+      type: string
+      enum:
+      - queued
+      - running
+      - succeeded
+      - failed
+      - cancelled
+    Level:
+      oneOf:
+      - type: number
+        format: double
+      - type: boolean
+      - type: string
+      description: A value of a column, in the user's units or labels.
+    Method:
+      oneOf:
+      - type: object
+        description: '`discrete` when every column has few levels, otherwise the best method for the design.'
+        required:
+        - type
+        properties:
+          type:
+            type: string
+            enum:
+            - auto
+      - type: object
+        description: A convex program over all rows, solved to its optimum.
+        required:
+        - type
+        properties:
+          first_stage:
+            oneOf:
+            - $ref: '#/components/schemas/FirstStageKind'
+              description: 'Default: regression, or the flow when the regression''s noise still depends on its inputs.'
+            - type: 'null'
+          type:
+            type: string
+            enum:
+            - convex
+      - allOf:
+        - $ref: '#/components/schemas/NeuralSettings'
+          description: Algorithm 1 of Stochastic Causal Programming.
+        - type: object
+          required:
+          - type
+          properties:
+            type:
+              type: string
+              enum:
+              - neural
+        description: Algorithm 1 of Stochastic Causal Programming.
+      - allOf:
+        - $ref: '#/components/schemas/GenerativeSettings'
+          description: A search over generative models of any graph.
+        - type: object
+          required:
+          - type
+          properties:
+            type:
+              type: string
+              enum:
+              - generative
+        description: A search over generative models of any graph.
+      - allOf:
+        - $ref: '#/components/schemas/DiscreteSettings'
+          description: Exact identification and linear programs for tables of categories.
+        - type: object
+          required:
+          - type
+          properties:
+            type:
+              type: string
+              enum:
+              - discrete
+        description: Exact identification and linear programs for tables of categories.
+    NeuralSettings:
+      type: object
+      additionalProperties: false
+    Page_Dataset:
+      type: object
+      description: Part of a list, newest first.
+      required:
+      - items
+      - next
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: An uploaded table.
+            required:
+            - id
+            - name
+            - created_at
+            - rows
+            - columns
+            - notes
+            properties:
+              id:
+                type: string
+              name:
+                type:
+                - string
+                - 'null'
+                description: The file's name, if it came in a form.
+              created_at:
+                type: string
+                format: date-time
+              rows:
+                type: integer
+                minimum: 0
+              columns:
+                type: array
+                items:
+                  $ref: '#/components/schemas/ColumnSummary'
+              notes:
+                type: array
+                items:
+                  type: string
+                description: What was done to read the file, such as skipping title rows.
+        next:
+          type:
+          - string
+          - 'null'
+          description: Pass this as `after` for the next page. Null on the last page.
+    Page_Job:
+      type: object
+      description: Part of a list, newest first.
+      required:
+      - items
+      - next
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: A request and how it stands.
+            required:
+            - id
+            - status
+            - progress
+            - created_at
+            - finished_at
+            - request
+            - result
+            - error
+            properties:
+              id:
+                type: string
+              status:
+                $ref: '#/components/schemas/JobStatus'
+              progress:
+                $ref: '#/components/schemas/Progress'
+              created_at:
+                type: string
+                format: date-time
+              finished_at:
+                type:
+                - string
+                - 'null'
+                format: date-time
+              request:
+                $ref: '#/components/schemas/Request'
+              result:
+                oneOf:
+                - $ref: '#/components/schemas/Report'
+                  description: Null unless the job has succeeded.
+                - type: 'null'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Problem'
+                  description: Null unless the job has failed.
+                - type: 'null'
+        next:
+          type:
+          - string
+          - 'null'
+          description: Pass this as `after` for the next page. Null on the last page.
+    Problem:
+      type: object
+      description: What went wrong (RFC 9457).
+      required:
+      - type
+      - title
+      - status
+      - detail
+      properties:
+        type:
+          type: string
+          description: 'Always `about:blank`: the status says what kind of problem this is.'
+        title:
+          type: string
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        detail:
+          type: string
+          description: Names the field, column or line at fault, and the remedy.
+        field:
+          type:
+          - string
+          - 'null'
+          description: The path of the request's field that is at fault.
+    Progress:
+      type: object
+      description: How far a job has come, in tasks.
+      required:
+      - done
+      - total
+      - fraction
+      properties:
+        done:
+          type: integer
+          format: int64
+        total:
+          type: integer
+          format: int64
+          description: 1 until the first task has found how many more the job needs.
+        fraction:
+          type: number
+          format: double
+          description: '`done` over `total`, plus the finished part of the running tasks.'
+    Range:
+      type: object
+      description: A range of numbers. An infinite side is null.
+      properties:
+        lower:
+          type:
+          - number
+          - 'null'
+          format: double
+        upper:
+          type:
+          - number
+          - 'null'
+          format: double
+    Report:
+      type: object
+      description: The answer to a request.
+      required:
+      - method
+      - rows_used
+      - rows_dropped
+      - effects
+      - comparisons
+      - assumptions
+      - diagnostics
+      - warnings
+      - histograms
+      - settings
+      - version
+      properties:
+        method:
+          type: string
+          description: The method that gave the answer.
+        route:
+          type:
+          - string
+          - 'null'
+          description: Why that method, when it was chosen from a graph.
+        rows_used:
+          type: integer
+          format: int64
+          description: Observations used. A row with a `count` stands for that many.
+          minimum: 0
+        rows_dropped:
+          type: integer
+          format: int64
+          description: Rows left out for a missing value, or a weight or count of zero.
+          minimum: 0
+        effects:
+          type: array
+          items:
+            $ref: '#/components/schemas/Effect'
+          description: In the order of `at`.
+        comparisons:
+          $ref: '#/components/schemas/Comparisons'
+        sensitivity:
+          type: array
+          items:
+            $ref: '#/components/schemas/Sensitivity'
+          description: Bounds as each assumption is loosened.
+        assumptions:
+          type: array
+          items:
+            type: string
+          description: Everything that the answer rests on, in plain words.
+        diagnostics:
+          type: object
+        warnings:
+          type: array
+          items:
+            type: string
+        histograms:
+          type: object
+          description: Where each treatment's values lie.
+          additionalProperties:
+            type: array
+            items:
+              $ref: '#/components/schemas/Bin'
+          propertyNames:
+            type: string
+        settings:
+          type: object
+          description: The choices that were made automatically, and the method's settings.
+        version:
+          type: string
+          description: The version of the program. The same version, request and data give the same numbers.
+    Request:
+      type: object
+      description: A causal question about one dataset.
+      required:
+      - dataset
+      - design
+      - treatments
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded dataset. The `run` command takes a file instead.
+        design:
+          $ref: '#/components/schemas/Design'
+        treatments:
+          type: array
+          items:
+            type: string
+        outcome:
+          type:
+          - string
+          - 'null'
+          description: Required, except for the `distribution` estimand.
+        covariates:
+          type: array
+          items:
+            type: string
+          description: Observed columns, fixed before treatment, to adjust for.
+        at:
+          type:
+          - array
+          - 'null'
+          items:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Level'
+            propertyNames:
+              type: string
+          description: |-
+            Interventions. A treatment left out stays at its mean.
+            Default: a grid over the first treatment's quantiles, or every level.
+        versus:
+          type:
+          - object
+          - 'null'
+          description: Makes each effect the contrast with this intervention.
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        given:
+          type: object
+          description: Restricts the effect to the subgroup with these values of covariates.
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        weight:
+          type:
+          - string
+          - 'null'
+          description: A column of sampling weights.
+        count:
+          type:
+          - string
+          - 'null'
+          description: A column that says how many observations each row stands for.
+        cluster:
+          type:
+          - string
+          - 'null'
+          description: A column of labels; rows that share one may be correlated.
+        estimand:
+          $ref: '#/components/schemas/Estimand'
+        assume:
+          $ref: '#/components/schemas/Assumptions'
+        method:
+          $ref: '#/components/schemas/Method'
+        confidence:
+          type: number
+          format: double
+          description: The probability that `interval` holds the true effect.
+          default: 0.95
+          maximum: 0.9999
+          minimum: 0.5
+        seed:
+          type: integer
+          format: int64
+          minimum: 0
+      additionalProperties: false
+    Response:
+      oneOf:
+      - type: object
+        description: Chosen from the data.
+        required:
+        - type
+        properties:
+          type:
+            type: string
+            enum:
+            - auto
+      - type: object
+        description: Every term up to this total degree.
+        required:
+        - type
+        properties:
+          degree:
+            type: integer
+            default: 2
+            maximum: 6
+            minimum: 1
+          type:
+            type: string
+            enum:
+            - polynomial
+      - type: object
+        description: A natural cubic spline in each cause, with knots at its quantiles.
+        required:
+        - type
+        properties:
+          knots:
+            type: integer
+            default: 5
+            maximum: 20
+            minimum: 3
+          type:
+            type: string
+            enum:
+            - spline
+      - type: object
+        description: The last hidden layer of a network fitted to the data, with `size` units.
+        required:
+        - type
+        properties:
+          size:
+            type:
+            - integer
+            - 'null'
+            minimum: 0
+          type:
+            type: string
+            enum:
+            - neural
+      - type: object
+        description: '`size` tanh units whose weights are part of the search.'
+        required:
+        - type
+        properties:
+          size:
+            type:
+            - integer
+            - 'null'
+            minimum: 0
+          type:
+            type: string
+            enum:
+            - adaptive
+      - type: object
+        description: '`size` draws from a Gaussian process fitted to the data. One treatment only.'
+        required:
+        - type
+        properties:
+          size:
+            type:
+            - integer
+            - 'null'
+            minimum: 0
+          type:
+            type: string
+            enum:
+            - gaussian_process
+      description: The family of curves that holds each individual's response.
+    Search:
+      type: object
+      description: How a local search ended, taking the worse of its two sides.
+      required:
+      - constraint_gap
+      - restart_spread
+      - late_movement
+      - still_moving
+      properties:
+        constraint_gap:
+          type: number
+          format: double
+          description: The worst excess over any constraint's allowance; at most 0 for a feasible model.
+        restart_spread:
+          type: number
+          format: double
+          description: The range of the values that restarts reached, in the effect's units.
+        late_movement:
+          type: number
+          format: double
+          description: How far the value moved in the last tenth of the run, in the effect's units.
+        still_moving:
+          type: boolean
+    Sensitivity:
+      type: object
+      description: One effect's bounds as one budget grows, the other assumptions staying as stated.
+      required:
+      - budget
+      - unit
+      - effect
+      - steps
+      - benchmarks
+      properties:
+        budget:
+          type: string
+          description: The field of `assume` that varies.
+        unit:
+          type: string
+          description: What one unit of the budget means.
+        effect:
+          type: integer
+          description: The index in `effects` of the effect that is followed.
+          minimum: 0
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/SensitivityStep'
+        least:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The least budget that the data allow.
+        bounds_reach_zero:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For a contrast: the budget at which `bounds` first holds zero.'
+        interval_reaches_zero:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For a contrast: the budget at which `interval` first holds zero.'
+        benchmarks:
+          type: object
+          description: 'For scale: the budget that each observed covariate would use up if it were hidden.'
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+    SensitivityStep:
+      type: object
+      required:
+      - value
+      - status
+      properties:
+        value:
+          type: number
+          format: double
+        status:
+          $ref: '#/components/schemas/Status'
+        bounds:
+          oneOf:
+          - $ref: '#/components/schemas/Range'
+          - type: 'null'
+        interval:
+          oneOf:
+          - $ref: '#/components/schemas/Range'
+          - type: 'null'
+    SlopeRange:
+      oneOf:
+      - type: number
+        format: double
+      - type: array
+        items:
+          type: number
+          format: double
+      description: '`s` for any slope from -s to s, or `[least, greatest]`.'
+    Status:
+      type: string
+      enum:
+      - bounded
+      - unbounded
+      - attained
+      - rejected
+      - unconverged
+  securitySchemes:
+    api_key:
+      type: http
+      scheme: bearer
