@@ -18,7 +18,7 @@ use uuid::Uuid;
 use super::paging::{self, Page};
 use super::{AppState, Caller, JsonBody, Problem, blocking, datasets};
 use crate::analysis::Plan;
-use crate::spec::{Report, Request};
+use crate::spec::{Design, Report, Request};
 use crate::store::{self, JobStatus, NewJob, Progress, StoreError};
 use crate::{Error, refuse};
 
@@ -181,6 +181,7 @@ async fn enqueue(
         )),
         other => other.into(),
     };
+if let Design::Graph { graph, .. } = &request.design { state.limits.check_graph(graph, "design.graph")?; }
     let id = datasets::parse_id(&request.dataset).map_err(blame_dataset)?;
     let dataset = state
         .store

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::http::{HeaderValue, Uri};
 use bytesize::ByteSize;
 
-use crate::table;
+use crate::{graph, refuse, table};
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -26,6 +26,10 @@ pub struct Limits {
     #[arg(long, env = "CAUSAL_BOUNDS_MAX_JSON", value_name = "SIZE")]
     #[arg(default_value = "4MiB")]
     pub max_json: ByteSize,
+    /// Longest text of a graph, up to the default
+    #[arg(long, env = "CAUSAL_BOUNDS_MAX_GRAPH", value_name = "SIZE")]
+    #[arg(default_value_t = ByteSize(graph::MOST_BYTES as u64))]
+    pub max_graph: ByteSize,
     /// Most CPU time that one job may be expected to take
     #[arg(long, env = "CAUSAL_BOUNDS_MAX_JOB_COST", value_name = "TIME")]
     #[arg(default_value = "24h", value_parser = humantime::parse_duration)]
@@ -41,6 +45,13 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub(super) fn check_graph(&self, text: &str, field: &str) -> crate::Result<()> {
+        if text.len() as u64 > self.max_graph.0 {
+            refuse!(field, "it is longer than the limit of {} (--max-graph)", self.max_graph);
+        }
+        Ok(())
+    }
+
     pub(super) fn table(&self) -> table::Limits {
         table::Limits {
             bytes: self.max_upload.0,

@@ -13,3 +13,4 @@ mod limits;
 mod operations;
 mod queue;
 mod storage;
+mod upgrade;
