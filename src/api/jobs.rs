@@ -181,7 +181,9 @@ async fn enqueue(
         )),
         other => other.into(),
     };
-if let Design::Graph { graph, .. } = &request.design { state.limits.check_graph(graph, "design.graph")?; }
+    if let Design::Graph { graph, .. } = &request.design {
+        state.limits.check_graph(graph, "design.graph")?;
+    }
     let id = datasets::parse_id(&request.dataset).map_err(blame_dataset)?;
     let dataset = state
         .store

@@ -47,7 +47,11 @@ pub struct Limits {
 impl Limits {
     pub(super) fn check_graph(&self, text: &str, field: &str) -> crate::Result<()> {
         if text.len() as u64 > self.max_graph.0 {
-            refuse!(field, "it is longer than the limit of {} (--max-graph)", self.max_graph);
+            refuse!(
+                field,
+                "it is longer than the limit of {} (--max-graph)",
+                self.max_graph
+            );
         }
         Ok(())
     }

@@ -17,7 +17,10 @@ fn fixtures() -> PathBuf {
 }
 
 fn upload(server: &Client) -> [String; 2] {
-    [server.dataset(), id(&server.post("/v1/datasets", TRIAL).json(201))]
+    [
+        server.dataset(),
+        id(&server.post("/v1/datasets", TRIAL).json(201)),
+    ]
 }
 
 fn distribution_job(trial: &str) -> Value {
@@ -44,13 +47,20 @@ fn write_fixture() {
     let mut server = database.serve("--workers 1");
     let client = server.with_key(&key);
     let [continuous, trial] = upload(&client);
-    let requests = [small_job(&continuous), distribution_job(&trial), split_job(&continuous, 5)];
+    let requests = [
+        small_job(&continuous),
+        distribution_job(&trial),
+        split_job(&continuous, 5),
+    ];
     let jobs = requests.map(|request| client.wait(&client.submit(&request)));
     assert!(jobs.iter().all(|job| job["status"] == "succeeded"));
-    let datasets = [continuous.clone(), trial].map(|id| client.get(&format!("/v1/datasets/{id}")).json(200));
+    let datasets =
+        [continuous.clone(), trial].map(|id| client.get(&format!("/v1/datasets/{id}")).json(200));
 
     let unfinished = client.submit(&split_job(&continuous, 30));
-    until("a solve is stored", || client.job(&unfinished)["progress"]["done"].as_i64() > Some(1));
+    until("a solve is stored", || {
+        client.job(&unfinished)["progress"]["done"].as_i64() > Some(1)
+    });
     server.terminate();
     assert_eq!(database.count("jobs WHERE state = 'open'"), 1);
     // The key is no secret once it is in the repository, so the fixture keeps only its name.
@@ -58,7 +68,10 @@ fn write_fixture() {
 
     let folder = fixtures().join(env!("CARGO_PKG_VERSION"));
     fs::create_dir_all(&folder).unwrap();
-    database.session().run(&format!("VACUUM INTO '{}/copy.db'", database.folder().display()));
+    database.session().run(&format!(
+        "VACUUM INTO '{}/copy.db'",
+        database.folder().display()
+    ));
     fs::copy(database.folder().join("copy.db"), folder.join("store.db")).unwrap();
     let replies = json!({"datasets": datasets, "jobs": jobs, "unfinished": unfinished});
     fs::write(folder.join("replies.json"), format!("{replies}\n")).unwrap();
@@ -76,7 +89,8 @@ fn every_earlier_database_opens_whole() {
 fn opens_whole(folder: &Path) {
     let database = Database::sqlite();
     fs::copy(folder.join("store.db"), database.file()).unwrap();
-    let then: Value = serde_json::from_slice(&fs::read(folder.join("replies.json")).unwrap()).unwrap();
+    let then: Value =
+        serde_json::from_slice(&fs::read(folder.join("replies.json")).unwrap()).unwrap();
     let key = database.keys("rotate fixture");
     let server = database.serve("");
     let client = server.with_key(&key);
@@ -90,7 +104,10 @@ fn opens_whole(folder: &Path) {
         }
     }
     for job in [0, 2].map(|index| id(&then["jobs"][index])) {
-        assert_eq!(client.get(&format!("/v1/jobs/{job}/result.csv")).status, 200);
+        assert_eq!(
+            client.get(&format!("/v1/jobs/{job}/result.csv")).status,
+            200
+        );
     }
     // Adjusting for the arm, in which half of the people are.
     let adjusted = (520.0 / 700.0 + 60.0 / 100.0) / 2.0;
@@ -101,6 +118,9 @@ fn opens_whole(folder: &Path) {
     let fresh = upload(&client);
     for (index, job) in [small_job, distribution_job].into_iter().enumerate() {
         let stored = id(&then["datasets"][index]);
-        assert_eq!(client.solve(&job(&stored)), client.solve(&job(&fresh[index])));
+        assert_eq!(
+            client.solve(&job(&stored)),
+            client.solve(&job(&fresh[index]))
+        );
     }
 }
