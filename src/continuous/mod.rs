@@ -3,4 +3,19 @@
 pub mod convex;
 pub mod generative;
 pub mod neural;
+
+pub mod first_stage;
+pub mod learning;
+pub mod restrictions;
+
+pub mod frame;
+
+pub mod basis;
+pub mod covariates;
+pub mod sampling;
+pub mod variables;
+
+pub mod cholesky;
+pub mod matrix;
+pub mod passes;
 pub mod runtime;

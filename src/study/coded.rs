@@ -1,15 +1,15 @@
-//! A complete column as categories.
+//! A column as categories.
 
 use foldhash::{HashMap, HashMapExt};
 use itertools::Itertools;
 
 use crate::spec::Level;
-use crate::table::{Values, find_name};
+use crate::table::{MISSING_LABEL, Values, find_name};
 use crate::{Result, refuse};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Coded {
-    /// Indices into `levels`.
+    /// Indices into `levels`, or [`MISSING_LABEL`].
     pub codes: Vec<u32>,
     /// The values that occur, sorted.
     pub levels: Vec<Level>,
@@ -22,6 +22,9 @@ impl Coded {
                 let mut first_seen = HashMap::new();
                 let mut distinct = Vec::new();
                 let codes = numbers.iter().map(|&number| {
+                    if number.is_nan() {
+                        return MISSING_LABEL;
+                    }
                     // Adding zero folds -0 into 0.
                     *first_seen
                         .entry((number + 0.0).to_bits())
@@ -39,7 +42,10 @@ impl Coded {
             }
             Values::Labels { codes, labels } => {
                 let mut occurs = vec![false; labels.len()];
-                codes.iter().for_each(|&code| occurs[code as usize] = true);
+                codes
+                    .iter()
+                    .filter(|&&code| code != MISSING_LABEL)
+                    .for_each(|&code| occurs[code as usize] = true);
                 let order = (0..labels.len()).filter(|&old| occurs[old]);
                 Self::renumbered(codes.clone(), labels.len(), order, |old| {
                     Level::Label(labels[old].clone())
@@ -62,6 +68,7 @@ impl Coded {
         }
         codes
             .iter_mut()
+            .filter(|code| **code != MISSING_LABEL)
             .for_each(|code| *code = new_code[*code as usize]);
         Self { codes, levels }
     }

@@ -8,14 +8,15 @@ pub use coded::{Coded, find_level};
 pub use interventions::{count_interventions, interventions_from};
 pub use quantiles::quantiles;
 
-use crate::spec::{Assignment, Request};
+use crate::spec::{Assignment, Design, Request};
 use crate::table::{Column, Table, Values};
 use crate::{Error, Result, refuse};
 
 #[derive(Debug)]
 pub struct Study<'a> {
     pub request: &'a Request,
-    /// The columns used, with no missing value.
+    /// The columns used, with no missing value. The rows of a cluster lie together. Unless the design
+    /// is a graph, only the subgroup of `given` is here.
     pub table: Table,
     pub rows_dropped: usize,
     /// Sampling weights, all positive.
@@ -32,22 +33,36 @@ impl<'a> Study<'a> {
     /// `table` holds just the columns that the request uses.
     pub fn new(request: &'a Request, mut table: Table) -> Result<Self> {
         let all_rows = table.rows();
-        let keep = usable_rows(request, &table);
-        if keep.contains(&false) {
-            table
-                .columns
-                .iter_mut()
-                .for_each(|column| retain(column, &keep));
-        }
-        if table.rows() == 0 {
+        let mut order = usable_rows(request, &table);
+        let rows_dropped = all_rows - order.len();
+        if order.is_empty() {
             refuse!(
                 "dataset",
                 "no row has a value in every column that the job uses"
             );
         }
+        // In a graph, `given` may name any node, and the method needs every row to condition on it.
+        if !matches!(request.design, Design::Graph { .. })
+            && let Some(inside) = subgroup(request, &table)?
+        {
+            order.retain(|&row| inside[row]);
+            if order.is_empty() {
+                refuse!("given", "no complete row belongs to this subgroup");
+            }
+        }
+        if let Some(clusters) = request.cluster.as_ref().and_then(|name| table.column(name)) {
+            let clusters = Coded::of(&clusters.values);
+            order.sort_by_key(|&row| clusters.codes[row]);
+        }
+        if order.len() < all_rows || !order.is_sorted() {
+            table
+                .columns
+                .iter_mut()
+                .for_each(|column| reorder(column, &order));
+        }
         let mut study = Self {
             request,
-            rows_dropped: all_rows - table.rows(),
+            rows_dropped,
             table,
             weights: None,
             counts: None,
@@ -113,9 +128,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn column(&self, name: &str) -> Result<&Column> {
-        self.table
-            .column(name)
-            .ok_or_else(|| Error::internal("a column in use was not loaded"))
+        self.table.column(name).ok_or_else(not_loaded)
     }
 
     pub fn numbers(&self, name: &str) -> Result<&[f64]> {
@@ -135,26 +148,34 @@ impl<'a> Study<'a> {
 
     /// Which rows belong to the subgroup of `given`; `None` when there is no subgroup.
     pub fn subgroup(&self) -> Result<Option<Vec<bool>>> {
-        if self.request.given.is_empty() {
-            return Ok(None);
-        }
-        let mut inside = vec![true; self.rows()];
-        for (name, level) in &self.request.given {
-            let coded = self.coded(name)?;
-            let wanted = find_level(&coded.levels, level, &format!("given.{name}"))? as u32;
-            inside
-                .iter_mut()
-                .zip(&coded.codes)
-                .for_each(|(inside, &code)| *inside &= code == wanted);
-        }
-        if !inside.contains(&true) {
-            refuse!("given", "no complete row belongs to this subgroup");
-        }
-        Ok(Some(inside))
+        subgroup(self.request, &self.table)
     }
 }
 
-fn usable_rows(request: &Request, table: &Table) -> Vec<bool> {
+fn subgroup(request: &Request, table: &Table) -> Result<Option<Vec<bool>>> {
+    if request.given.is_empty() {
+        return Ok(None);
+    }
+    let mut inside = vec![true; table.rows()];
+    for (name, level) in &request.given {
+        let coded = Coded::of(&table.column(name).ok_or_else(not_loaded)?.values);
+        let wanted = find_level(&coded.levels, level, &format!("given.{name}"))? as u32;
+        inside
+            .iter_mut()
+            .zip(&coded.codes)
+            .for_each(|(inside, &code)| *inside &= code == wanted);
+    }
+    if !inside.contains(&true) {
+        refuse!("given", "no complete row belongs to this subgroup");
+    }
+    Ok(Some(inside))
+}
+
+fn not_loaded() -> Error {
+    Error::internal("a column in use was not loaded")
+}
+
+fn usable_rows(request: &Request, table: &Table) -> Vec<usize> {
     let mut keep = vec![true; table.rows()];
     for column in &table.columns {
         keep.iter_mut()
@@ -173,13 +194,12 @@ fn usable_rows(request: &Request, table: &Table) -> Vec<bool> {
                 .for_each(|(keep, &factor)| *keep &= factor > 0.0);
         }
     }
-    keep
+    (0..keep.len()).filter(|&row| keep[row]).collect()
 }
 
-fn retain(column: &mut Column, keep: &[bool]) {
-    let mut keep = keep.iter();
+fn reorder(column: &mut Column, order: &[usize]) {
     match &mut column.values {
-        Values::Numbers(numbers) => numbers.retain(|_| keep.next() == Some(&true)),
-        Values::Labels { codes, .. } => codes.retain(|_| keep.next() == Some(&true)),
+        Values::Numbers(numbers) => *numbers = order.iter().map(|&row| numbers[row]).collect(),
+        Values::Labels { codes, .. } => *codes = order.iter().map(|&row| codes[row]).collect(),
     }
 }

@@ -1,0 +1,205 @@
+//! The mean of each cause: a regression on curves of the parents, and on the covariates.
+
+use super::groups_needed;
+use crate::Result;
+use crate::continuous::basis::{Basis, TOP_LEVEL};
+use crate::continuous::covariates::Adjusted;
+use crate::continuous::frame::{Family, Frame};
+use crate::continuous::matrix::{Matrix, multiply};
+use crate::continuous::passes::{self, Rows};
+use crate::control::Control;
+
+/// Products of a parent and a covariate are tried when there are at most this many.
+const MOST_PRODUCTS: usize = 60;
+/// Terms that the criterion did not ask for are added only while the F statistic stays above this.
+const STRONG: f64 = 100.0;
+
+#[derive(Debug)]
+pub struct Location {
+    /// Every function of the parents that was considered.
+    pub ladder: Basis,
+    terms: Terms,
+    /// Each cause's coefficients on the parents' terms.
+    slopes: Matrix,
+    /// Combinations of the parents' terms that are orthonormal once the covariates are taken out.
+    whitener: Matrix,
+    /// Those combinations' coefficients on the covariates' terms.
+    on_covariates: Matrix,
+    /// The mean of each combination.
+    whitened_means: Vec<f64>,
+    /// Each cause's coefficients on those combinations.
+    pub signal: Matrix,
+    pub covariate_inverse: Matrix,
+    pub covariate_rank: usize,
+    /// What the covariates add to each cause's location, by row.
+    pub covariate_part: Matrix,
+    pub residuals: Matrix,
+}
+
+/// Functions of the parents, then products of each parent with each of `modifiers`.
+#[derive(Debug)]
+struct Terms {
+    basis: Basis,
+    /// Picks terms of the covariates.
+    modifiers: Matrix,
+}
+
+impl Terms {
+    fn evaluate(&self, frame: &Frame, parents: &Matrix, rows: Rows) -> Matrix {
+        let mut values = self.basis.evaluate(parents);
+        if self.modifiers.rows() > 0 {
+            let modifiers = frame.covariates.block(rows).combined(&self.modifiers);
+            for (parent, modifier) in itertools::iproduct!(parents.each_row(), modifiers.each_row())
+            {
+                values.push(parent);
+                multiply(values.row_mut(values.rows() - 1), modifier);
+            }
+        }
+        values
+    }
+}
+
+impl Location {
+    pub fn fit(frame: &Frame, control: &Control) -> Result<Self> {
+        let (parents, observations) = (&frame.parents.values, frame.sampling.effective);
+        let budget = (observations as usize / 25).min(3 * parents.rows() + 60);
+        let ladder = Basis::ladder(parents, frame.shares(), TOP_LEVEL, budget);
+        let mut terms = Terms {
+            basis: ladder.clone(),
+            modifiers: modifiers(frame),
+        };
+        let products = ladder.len()..ladder.len() + parents.rows() * terms.modifiers.rows();
+        let causes = products.end..products.end + frame.causes.len();
+        let adjusted = Adjusted::of(
+            &frame.covariates,
+            frame.shares(),
+            causes.end,
+            control,
+            |rows| {
+                Matrix::stack(&[
+                    &terms.evaluate(frame, &parents.slice(rows.clone()), rows.clone()),
+                    &frame.causes.values.slice(rows),
+                ])
+            },
+        )?;
+
+        let levels: Vec<Rows> = (1..=TOP_LEVEL)
+            .map(|level| ladder.count_up_to(level - 1)..ladder.count_up_to(level))
+            .collect();
+        let mut level = groups_needed(&adjusted, &levels, 1, causes.clone(), observations);
+        // A bend too slight to be chosen would still bias a curved response, unless its error is counted.
+        let richer = adjusted.factor(0..ladder.count_up_to(level + 1));
+        let is_strong = |cause: usize| {
+            let left = richer.unexplained(cause);
+            (adjusted.gram[(cause, cause)] - left) * observations
+                > STRONG * left * richer.rank() as f64
+        };
+        if frame.family == Family::Mediator
+            || (ladder.count_up_to(level) >= causes.len() && causes.clone().all(is_strong))
+        {
+            level += 1;
+        }
+        terms.basis = ladder.up_to(level);
+        let mut chosen: Vec<usize> = (0..terms.basis.len()).collect();
+        match groups_needed(
+            &adjusted,
+            &[0..chosen.len(), products.clone()],
+            1,
+            causes.clone(),
+            observations,
+        ) {
+            2 => chosen.extend(products),
+            _ => terms.modifiers = Matrix::empty(frame.covariates.len()),
+        }
+
+        let factor = adjusted.factor(chosen.iter().copied());
+        let whitener = factor.whitener();
+        let signal = Matrix::from_rows(
+            factor.rank(),
+            causes.clone().map(|cause| factor.coordinates(cause)),
+        );
+        let on_covariates = whitener.times(&adjusted.coefficients);
+        let covariate_slopes = adjusted
+            .coefficients
+            .select_rows(causes)
+            .plus(-1.0, &signal.times(&on_covariates));
+        let count = frame.causes.len();
+        let mut location = Self {
+            ladder,
+            terms,
+            slopes: signal.times(&whitener).select_columns(&chosen),
+            whitened_means: whitener.apply(&adjusted.means),
+            whitener: whitener.select_columns(&chosen),
+            on_covariates,
+            signal,
+            covariate_part: passes::per_row(frame.rows(), count, control, |rows| {
+                frame.covariates.block(rows).combined(&covariate_slopes)
+            })?,
+            covariate_rank: adjusted.covariate_rank,
+            covariate_inverse: adjusted.covariate_inverse,
+            residuals: Matrix::default(),
+        };
+        location.residuals = passes::per_row(frame.rows(), count, control, |rows| {
+            frame.causes.values.slice(rows.clone()).plus(
+                -1.0,
+                &location.at(frame, &parents.slice(rows.clone()), rows),
+            )
+        })?;
+        Ok(location)
+    }
+
+    /// The location of the causes for these rows' covariates and the given parents.
+    pub fn at(&self, frame: &Frame, parents: &Matrix, rows: Rows) -> Matrix {
+        self.slopes
+            .times(&self.terms.evaluate(frame, parents, rows.clone()))
+            .plus(1.0, &self.covariate_part.slice(rows))
+    }
+
+    /// The parents' terms for these rows, orthonormal and free of the covariates.
+    pub fn regressors(&self, frame: &Frame, rows: Rows) -> Matrix {
+        let terms = self.terms.evaluate(
+            frame,
+            &frame.parents.values.slice(rows.clone()),
+            rows.clone(),
+        );
+        self.whitener.times(&terms).plus(
+            -1.0,
+            &frame.covariates.block(rows).combined(&self.on_covariates),
+        )
+    }
+
+    /// How far setting the parents moves [`Location::regressors`], for each of these rows.
+    pub fn regressor_shift(&self, frame: &Frame, parents: &[f64], rows: Rows) -> Matrix {
+        let set = Matrix::from_fn(parents.len(), rows.len(), |parent, _| parents[parent]);
+        let whitened = self.whitener.times(&self.terms.evaluate(frame, &set, rows));
+        Matrix::from_fn(whitened.rows(), whitened.columns(), |term, row| {
+            whitened[(term, row)] - self.whitened_means[term]
+        })
+    }
+
+    pub fn level(&self) -> usize {
+        self.terms.basis.top_level()
+    }
+
+    /// Whether the parents' effect was found to vary with the covariates.
+    pub fn is_modified(&self) -> bool {
+        self.terms.modifiers.rows() > 0
+    }
+}
+
+/// The covariates' straight lines and indicators, when they are few enough to try in products.
+fn modifiers(frame: &Frame) -> Matrix {
+    let mut picked: Vec<usize> = frame
+        .covariates
+        .linear_terms()
+        .into_iter()
+        .flat_map(|(_, terms)| terms)
+        .collect();
+    let products = picked.len() * frame.parents.len();
+    if products > MOST_PRODUCTS.min(frame.sampling.effective as usize / 25) || products == 0 {
+        picked.clear();
+    }
+    Matrix::from_fn(picked.len(), frame.covariates.len(), |modifier, term| {
+        f64::from(picked[modifier] == term)
+    })
+}

@@ -1,0 +1,164 @@
+//! The causes given their parents and the covariates: `cause = location + scale · noise`.
+//!
+//! Inverting it gives each row's noise, which carries all the confounding.
+
+mod independence;
+mod location;
+mod scale;
+
+pub use location::Location;
+pub use scale::Scale;
+
+use super::covariates::Adjusted;
+use super::frame::Frame;
+use super::learning::Flow;
+use super::matrix::Matrix;
+use super::passes::{self, Rows};
+use super::variables::Unit;
+use crate::Result;
+use crate::control::Control;
+use crate::spec::FirstStageKind;
+
+/// Left to choose, we move to the flow when the test of independence gives less than this.
+const FLOW_BELOW: f64 = 1e-5;
+/// A flow needs rows to learn from, and causes that are not lumped on a few values.
+const FLOW_ROWS: f64 = 2_000.0;
+const FLOW_VALUES: usize = 200;
+
+#[derive(Debug)]
+pub struct FirstStage {
+    pub location: Location,
+    pub scale: Scale,
+    /// Takes the location-scale noise to a standard normal, given the parents.
+    pub flow: Option<Flow>,
+    /// One row for each cause, with variance near 1; zero where the parents fix a cause exactly.
+    pub noise: Matrix,
+    /// The covariates' part of each cause's location, standardised; no rows without covariates.
+    pub index: Matrix,
+    /// The p-value of the test that `noise` does not depend on the parents.
+    pub independence_p: f64,
+}
+
+impl FirstStage {
+    /// With no `kind`, the flow is used only where location and scale are not enough.
+    pub fn fit(
+        frame: &Frame,
+        kind: Option<FirstStageKind>,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Self> {
+        let location = Location::fit(frame, control)?;
+        let scale = Scale::fit(frame, &location, control)?;
+        let mut noise = passes::per_row(frame.rows(), frame.causes.len(), control, |rows| {
+            let scales = scale.at(&frame.parents.values.slice(rows.clone()));
+            Matrix::from_fn(scales.rows(), rows.len(), |cause, row| {
+                match scales[(cause, row)] {
+                    0.0 => 0.0,
+                    scale => location.residuals[(cause, rows.start + row)] / scale,
+                }
+            })
+        })?;
+        let mut independence_p = independence::test(frame, &location.ladder, &noise, control)?;
+        let wants_flow = match kind {
+            Some(kind) => kind == FirstStageKind::Flow,
+            None => independence_p < FLOW_BELOW && suits_flow(frame),
+        };
+        let mut flow = None;
+        if wants_flow && !frame.parents.is_empty() {
+            let fitted = Flow::fit(&noise, &frame.parents.values, frame.shares(), seed, control)?;
+            noise = fitted.noise(&noise, &frame.parents.values);
+            independence_p = independence::test(frame, &location.ladder, &noise, control)?;
+            flow = Some(fitted);
+        }
+        let mut index = Matrix::empty(frame.rows());
+        for part in location
+            .covariate_part
+            .each_row()
+            .filter(|_| !frame.covariates.is_empty())
+        {
+            let mut part = part.to_vec();
+            if Unit::standardise(&mut part, frame.shares()).deviation > 1e-6 {
+                index.push(&part);
+            }
+        }
+        Ok(Self {
+            location,
+            scale,
+            flow,
+            noise,
+            index,
+            independence_p,
+        })
+    }
+
+    /// The causes that these rows would have had, with their own noise, had the parents been set.
+    pub fn intervene(&self, frame: &Frame, parents: &[f64], rows: Rows) -> Matrix {
+        let set = Matrix::from_fn(parents.len(), rows.len(), |parent, _| parents[parent]);
+        let mut noise = self.noise.slice(rows.clone());
+        if let Some(flow) = &self.flow {
+            noise = flow.values(&noise, &set);
+        }
+        let scales = self.scale.at(&set.slice(0..1));
+        let scaled = Matrix::from_fn(noise.rows(), rows.len(), |cause, row| {
+            scales[(cause, 0)] * noise[(cause, row)]
+        });
+        self.location.at(frame, &set, rows).plus(1.0, &scaled)
+    }
+
+    pub fn name(&self) -> &'static str {
+        match (&self.flow, self.scale.varies()) {
+            (Some(_), _) => "flow",
+            (None, true) => "location and scale",
+            (None, false) => "location",
+        }
+    }
+}
+
+fn suits_flow(frame: &Frame) -> bool {
+    use itertools::Itertools;
+    let is_continuous = |values: &[f64]| {
+        values
+            .iter()
+            .map(|value| value.to_bits())
+            .unique()
+            .nth(FLOW_VALUES)
+            .is_some()
+    };
+    frame.sampling.effective >= FLOW_ROWS && frame.causes.values.each_row().all(is_continuous)
+}
+
+/// Of nested sets of features, each adding `groups[step]`, the last that any response prefers by
+/// the Bayesian information criterion. Returns how many groups that takes, at least `least`.
+fn groups_needed(
+    adjusted: &Adjusted,
+    groups: &[Rows],
+    least: usize,
+    responses: Rows,
+    observations: f64,
+) -> usize {
+    let mut factor = adjusted.factor([]);
+    let mut best = vec![(f64::INFINITY, least); responses.len()];
+    for taken in 0..=groups.len() {
+        for (best, response) in best
+            .iter_mut()
+            .zip(responses.clone())
+            .filter(|_| taken >= least)
+        {
+            let score = information(factor.unexplained(response), factor.rank(), observations);
+            if score < best.0 {
+                *best = (score, taken);
+            }
+        }
+        factor = factor.with(groups.get(taken).cloned().unwrap_or_default());
+    }
+    best.into_iter()
+        .map(|(_, taken)| taken)
+        .max()
+        .unwrap_or(least)
+}
+
+/// The Bayesian information criterion of a least-squares fit to a standardised response.
+pub fn information(unexplained: f64, terms: usize, observations: f64) -> f64 {
+    // Below the floor a fit is exact, and further terms would only chase rounding.
+    observations * unexplained.max(1e-12).ln() + terms as f64 * observations.ln()
+}

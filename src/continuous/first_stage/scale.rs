@@ -1,0 +1,164 @@
+//! The spread of each cause about its location, as a log-linear function of the parents.
+//!
+//! Covariates are left out on purpose. Were the scale to vary with them, the effect would seem to be
+//! identified by that variation, with no help from the instrument.
+
+use super::{Location, groups_needed};
+use crate::Result;
+use crate::continuous::basis::Basis;
+use crate::continuous::covariates::{Adjusted, Covariates};
+use crate::continuous::frame::Frame;
+use crate::continuous::matrix::{Matrix, dot};
+use crate::continuous::passes::{self, Rows};
+use crate::control::Control;
+
+const TOP_LEVEL: usize = 4;
+/// The scale stays within e^±3 of its usual value, whatever a far-out parent suggests.
+const MOST_LOG: f64 = 3.0;
+/// A cause with less spread than this is fixed by its parents and has no noise.
+const LEAST_DEVIATION: f64 = 1e-6;
+
+#[derive(Debug)]
+pub struct Scale {
+    /// Each cause's standard deviation about its location.
+    deviations: Vec<f64>,
+    /// No terms when the scale is constant.
+    basis: Basis,
+    /// Makes the constant and the terms orthonormal.
+    whitener: Matrix,
+    /// Of each cause's log scale on those orthonormal functions.
+    coefficients: Matrix,
+}
+
+impl Scale {
+    pub fn fit(frame: &Frame, location: &Location, control: &Control) -> Result<Self> {
+        let (shares, parents, causes) = (frame.shares(), &frame.parents.values, frame.causes.len());
+        let deviation = |residuals: &[f64]| {
+            residuals
+                .iter()
+                .zip(shares)
+                .map(|(v, share)| v * v * share)
+                .sum::<f64>()
+                .sqrt()
+        };
+        let deviations = location
+            .residuals
+            .each_row()
+            .map(deviation)
+            .map(|d| if d < LEAST_DEVIATION { 0.0 } else { d })
+            .collect();
+        let mut scale = Self {
+            deviations,
+            basis: location.ladder.up_to(0),
+            whitener: Matrix::identity(1),
+            coefficients: Matrix::zeros(causes, 1),
+        };
+
+        // Sizes relative to their mean: absolute values stand up to heavy tails better than squares.
+        let mut sizes = location.residuals.clone().map(f64::abs);
+        for (cause, &deviation) in scale.deviations.iter().enumerate() {
+            let mean = dot(sizes.row(cause), shares);
+            sizes
+                .row_mut(cause)
+                .iter_mut()
+                .for_each(|size| *size = if deviation == 0.0 { 1.0 } else { *size / mean });
+        }
+        let ladder = location.ladder.up_to(TOP_LEVEL);
+        let adjusted = Adjusted::of(
+            &frame.covariates,
+            shares,
+            ladder.len() + causes,
+            control,
+            |rows| {
+                Matrix::stack(&[
+                    &ladder.evaluate(&parents.slice(rows.clone())),
+                    &sizes.slice(rows),
+                ])
+            },
+        )?;
+        let levels: Vec<Rows> = (1..=TOP_LEVEL)
+            .map(|level| ladder.count_up_to(level - 1)..ladder.count_up_to(level))
+            .collect();
+        let level = groups_needed(
+            &adjusted,
+            &levels,
+            0,
+            ladder.len()..ladder.len() + causes,
+            frame.sampling.effective,
+        );
+        if level > 0 {
+            scale.basis = ladder.up_to(level);
+            scale.fit_logs(frame, &sizes, control)?;
+        }
+        Ok(scale)
+    }
+
+    /// Fisher scoring for E[terms · (size / scale − 1)] = 0.
+    fn fit_logs(&mut self, frame: &Frame, sizes: &Matrix, control: &Control) -> Result<()> {
+        let (shares, parents) = (frame.shares(), &frame.parents.values);
+        let terms = |rows: Rows| self.basis.evaluate(&parents.slice(rows));
+        let centred = Adjusted::of(
+            &Covariates::none(frame.rows()),
+            shares,
+            self.basis.len(),
+            control,
+            terms,
+        )?;
+        let whitener = centred.factor(0..self.basis.len()).whitener();
+        self.whitener = Matrix::zeros(whitener.rows() + 1, whitener.columns() + 1);
+        self.whitener.add_at((1, 1), &whitener);
+        self.whitener.add_at(
+            (1, 0),
+            &whitener.times(&centred.coefficients).map(|mean| -mean),
+        );
+        self.whitener[(0, 0)] = 1.0;
+        let shape = (sizes.rows(), self.whitener.rows());
+        self.coefficients = Matrix::zeros(shape.0, shape.1);
+        for _ in 0..30 {
+            let step = passes::sum(frame.rows(), shape, control, |sum, rows| {
+                let regressors = self.regressors(&parents.slice(rows.clone()));
+                let factors = self.factors(&regressors);
+                let scores = Matrix::from_fn(shape.0, rows.len(), |cause, row| {
+                    sizes[(cause, rows.start + row)] / factors[(cause, row)] - 1.0
+                });
+                sum.add_at((0, 0), &scores.weighted(&shares[rows]).cross(&regressors));
+            })?;
+            let length = step.each_row().map(|row| dot(row, row)).sum::<f64>().sqrt();
+            self.coefficients =
+                std::mem::take(&mut self.coefficients).plus((0.5 / length).min(1.0), &step);
+            if length < 1e-3 / frame.sampling.effective.sqrt() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn varies(&self) -> bool {
+        !self.basis.is_empty()
+    }
+
+    /// The orthonormal functions of the parents that the log scale is linear in.
+    pub fn regressors(&self, parents: &Matrix) -> Matrix {
+        self.whitener
+            .times(&self.basis.evaluate_with_constant(parents))
+    }
+
+    fn factors(&self, regressors: &Matrix) -> Matrix {
+        self.coefficients
+            .times(regressors)
+            .map(|log| log.clamp(-MOST_LOG, MOST_LOG).exp())
+    }
+
+    /// Each cause's scale at these values of the parents.
+    pub fn at(&self, parents: &Matrix) -> Matrix {
+        let factors = self
+            .varies()
+            .then(|| self.factors(&self.regressors(parents)));
+        Matrix::from_fn(self.deviations.len(), parents.columns(), |cause, point| {
+            self.deviations[cause]
+                * factors
+                    .as_ref()
+                    .map_or(1.0, |factors| factors[(cause, point)])
+        })
+    }
+}

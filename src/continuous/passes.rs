@@ -1,0 +1,96 @@
+//! Passes over the observations, in blocks that fit the cache.
+//!
+//! How the work is cut depends on the number of rows alone, so sums repeat exactly on any machine.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::matrix::Matrix;
+use super::runtime;
+use crate::Result;
+use crate::control::Control;
+
+pub type Rows = Range<usize>;
+
+const BLOCK: usize = 512;
+/// Smaller jobs stay on their own thread, where a large job cannot hold them up.
+const LEAST_SHARE: usize = 16_384;
+const MOST_SHARES: usize = 16;
+
+pub fn blocks(rows: Rows) -> impl Iterator<Item = Rows> {
+    rows.clone()
+        .step_by(BLOCK)
+        .map(move |start| start..rows.end.min(start + BLOCK))
+}
+
+/// The rows, cut into a few runs for separate threads.
+pub fn shares(rows: usize) -> Vec<Rows> {
+    let count = (rows / LEAST_SHARE).clamp(1, MOST_SHARES);
+    (0..count)
+        .map(|share| share * rows / count..(share + 1) * rows / count)
+        .collect()
+}
+
+/// Does the work of each share, on every idle core, keeping their order.
+pub fn each_share<T: Send>(
+    shares: Vec<Rows>,
+    work: impl Fn(Rows) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    if shares.len() == 1 {
+        return shares.into_iter().map(work).collect();
+    }
+    let on_pool = |share| {
+        runtime::enter_thread();
+        work(share)
+    };
+    shares
+        .into_par_iter()
+        .with_max_len(1)
+        .map(on_pool)
+        .collect()
+}
+
+/// A sum over all rows, to which `add` contributes one block at a time.
+pub fn sum(
+    rows: usize,
+    shape: (usize, usize),
+    control: &Control,
+    add: impl Fn(&mut Matrix, Rows) + Sync,
+) -> Result<Matrix> {
+    let parts = each_share(shares(rows), |share| {
+        let mut sum = Matrix::zeros(shape.0, shape.1);
+        for block in blocks(share) {
+            control.check()?;
+            add(&mut sum, block);
+        }
+        Ok(sum)
+    })?;
+    Ok(total(parts))
+}
+
+pub fn total(parts: Vec<Matrix>) -> Matrix {
+    parts
+        .into_iter()
+        .reduce(|sum, part| sum.plus(1.0, &part))
+        .unwrap_or_default()
+}
+
+/// `count` values for every row.
+pub fn per_row(
+    rows: usize,
+    count: usize,
+    control: &Control,
+    values: impl Fn(Rows) -> Matrix + Sync,
+) -> Result<Matrix> {
+    let parts = each_share(shares(rows), |share| {
+        blocks(share)
+            .map(|block| control.check().map(|()| (block.clone(), values(block))))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    let mut all = Matrix::zeros(count, rows);
+    for (block, part) in parts.into_iter().flatten() {
+        (0..count).for_each(|r| all.row_mut(r)[block.clone()].copy_from_slice(part.row(r)));
+    }
+    Ok(all)
+}

@@ -1,0 +1,232 @@
+//! Shape and range assumptions, as linear inequalities on one type's mean response at grid points.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::basis::Marginal;
+use super::frame::{Family, Frame};
+use super::matrix::Matrix;
+use crate::spec::{Assumptions, Curvature, Direction};
+
+/// The grid spans these normal scores of each cause (its central 99%), and the interventions.
+const GRID_END: f64 = 2.6;
+const GRID_STEPS: usize = 26;
+/// More interventions than this only stretch the grid, rather than each becoming part of it.
+const MOST_INTERVENTIONS: usize = 64;
+const MOST_ANCHORS: usize = 8;
+/// Points closer than this are one, since a difference between them would be all rounding.
+const LEAST_GAP: f64 = 1e-4;
+
+/// `Σ factor · response(point) ≤ limit`, in standard units.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Inequality {
+    /// (column of [`Restrictions::points`], factor).
+    pub terms: Vec<(usize, f64)>,
+    pub limit: f64,
+}
+
+/// What every hidden type's mean response must satisfy. Empty when nothing of the kind is assumed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Restrictions {
+    /// Values of the causes, one column each.
+    pub points: Matrix,
+    pub inequalities: Vec<Inequality>,
+}
+
+impl Restrictions {
+    /// On lines through the data, along each cause in turn.
+    pub fn of(frame: &Frame, assume: &Assumptions) -> Self {
+        let shaped = assume.monotone.len() + assume.curvature.len() + assume.max_slope.len();
+        if shaped == 0 && assume.outcome_range.is_none() {
+            return Self::on_lines(frame, assume, Vec::new());
+        }
+        let marginals: Vec<Marginal> = frame
+            .causes
+            .values
+            .each_row()
+            .map(|values| Marginal::of(values, frame.shares()))
+            .collect();
+        let set: Vec<&Vec<f64>> = frame
+            .interventions()
+            .filter(|_| frame.family != Family::Mediator)
+            .collect();
+        let mut lines = Vec::new();
+        for (cause, marginal) in marginals.iter().enumerate() {
+            let places = places(marginal, set.iter().map(|point| point[cause]).collect());
+            lines.extend(
+                anchors(&marginals, &set, cause)
+                    .into_iter()
+                    .map(|anchor| Line {
+                        cause,
+                        anchor,
+                        places: places.clone(),
+                    }),
+            );
+        }
+        Self::on_lines(frame, assume, lines)
+    }
+
+    /// On the given increasing values of the only cause.
+    pub fn on_levels(frame: &Frame, assume: &Assumptions, places: Vec<f64>) -> Self {
+        Self::on_lines(
+            frame,
+            assume,
+            vec![Line {
+                cause: 0,
+                anchor: vec![0.0],
+                places,
+            }],
+        )
+    }
+
+    fn on_lines(frame: &Frame, assume: &Assumptions, lines: Vec<Line>) -> Self {
+        let (mut points, mut inequalities) = (Vec::new(), Vec::new());
+        for line in lines {
+            inequalities.extend(line.inequalities(frame, assume, points.len()));
+            points.extend(line.places.iter().map(|&place| {
+                let mut point = line.anchor.clone();
+                point[line.cause] = place;
+                point
+            }));
+        }
+        Self {
+            points: Matrix::from_points(frame.causes.len(), &points),
+            inequalities,
+        }
+    }
+
+    /// One row for each inequality: its factor on each function, given the functions at `points`.
+    pub fn on_functions(&self, functions: &Matrix) -> Matrix {
+        Matrix::from_fn(
+            self.inequalities.len(),
+            functions.rows(),
+            |inequality, function| {
+                self.inequalities[inequality]
+                    .terms
+                    .iter()
+                    .map(|&(point, factor)| factor * functions[(function, point)])
+                    .sum()
+            },
+        )
+    }
+}
+
+/// One cause takes increasing `places` while the others stay at `anchor`.
+struct Line {
+    cause: usize,
+    anchor: Vec<f64>,
+    places: Vec<f64>,
+}
+
+impl Line {
+    fn inequalities(&self, frame: &Frame, assume: &Assumptions, first: usize) -> Vec<Inequality> {
+        let is_own = |name: &String| frame.causes.position(name) == Some(self.cause);
+        let level = |place: usize| vec![(first + place, 1.0)];
+        let slope = |place: usize| {
+            let factor = (self.places[place + 1] - self.places[place]).recip();
+            vec![(first + place, -factor), (first + place + 1, factor)]
+        };
+        let bend = |place: usize| {
+            let width = (self.places[place + 2] - self.places[place]) / 2.0;
+            let before = slope(place)
+                .into_iter()
+                .map(|(point, factor)| (point, -factor));
+            before
+                .chain(slope(place + 1))
+                .map(|(point, factor)| (point, factor / width))
+                .collect()
+        };
+        let mut all = Vec::new();
+        let mut require =
+            |quantity: &dyn Fn(usize) -> Vec<(usize, f64)>, span: usize, sign: f64, limit: f64| {
+                for place in 0..self.places.len().saturating_sub(span) {
+                    let terms = quantity(place)
+                        .into_iter()
+                        .map(|(point, factor)| (point, sign * factor))
+                        .collect();
+                    all.push(Inequality { terms, limit });
+                }
+            };
+        if let Some([least, greatest]) = assume.outcome_range {
+            require(&level, 0, 1.0, frame.outcome_unit.to_standard(greatest));
+            require(&level, 0, -1.0, -frame.outcome_unit.to_standard(least));
+        }
+        for (_, direction) in assume.monotone.iter().filter(|(name, _)| is_own(name)) {
+            require(
+                &slope,
+                1,
+                if *direction == Direction::Increasing {
+                    -1.0
+                } else {
+                    1.0
+                },
+                0.0,
+            );
+        }
+        for (_, curvature) in assume.curvature.iter().filter(|(name, _)| is_own(name)) {
+            require(
+                &bend,
+                2,
+                if *curvature == Curvature::Convex {
+                    -1.0
+                } else {
+                    1.0
+                },
+                0.0,
+            );
+        }
+        for (_, steepest) in assume.max_slope.iter().filter(|(name, _)| is_own(name)) {
+            let limit = steepest * frame.causes.list[self.cause].unit.deviation
+                / frame.outcome_unit.deviation;
+            require(&slope, 1, 1.0, limit);
+            require(&slope, 1, -1.0, limit);
+        }
+        all
+    }
+}
+
+fn places(marginal: &Marginal, mut set: Vec<f64>) -> Vec<f64> {
+    set.sort_by(f64::total_cmp);
+    set.dedup_by(|a, b| *a - *b < LEAST_GAP);
+    if set.len() > MOST_INTERVENTIONS {
+        set = (0..MOST_INTERVENTIONS)
+            .map(|index| set[index * (set.len() - 1) / (MOST_INTERVENTIONS - 1)])
+            .collect();
+    }
+    let grid = (0..=GRID_STEPS)
+        .map(|step| marginal.at(GRID_END * (2.0 * step as f64 / GRID_STEPS as f64 - 1.0)));
+    for place in grid {
+        if set
+            .iter()
+            .all(|other| (other - place).abs() > 100.0 * LEAST_GAP)
+        {
+            set.push(place);
+        }
+    }
+    set.sort_by(f64::total_cmp);
+    set
+}
+
+/// Where the other causes stand: as the interventions set them, at their means, and low and high together.
+fn anchors(marginals: &[Marginal], set: &[&Vec<f64>], cause: usize) -> Vec<Vec<f64>> {
+    let together = |score: f64| {
+        marginals
+            .iter()
+            .map(|marginal| marginal.at(score))
+            .collect()
+    };
+    let usual = [vec![0.0; marginals.len()], together(-1.3), together(1.3)];
+    // Reversed, so that `versus` is among those kept.
+    let all = usual
+        .into_iter()
+        .chain(set.iter().rev().map(|&point| point.clone()))
+        .update(|anchor| anchor[cause] = 0.0);
+    all.unique_by(|anchor| {
+        anchor
+            .iter()
+            .map(|value| (value / LEAST_GAP).round() as i64)
+            .collect_vec()
+    })
+    .take(MOST_ANCHORS)
+    .collect()
+}
