@@ -7,11 +7,12 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::builder::BoolishValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::control::{Control, Device};
+use crate::report::{Chart, PlotOptions};
 use crate::spec::{Request, from_json};
 use crate::table::{self, Limits, ReadOptions};
 use crate::{analysis, report};
@@ -25,6 +26,15 @@ pub struct Args {
     /// Print the result object in place of the table.
     #[arg(long, env = "CAUSAL_BOUNDS_JSON", value_parser = BoolishValueParser::new())]
     json: bool,
+    /// Also write the effects to this CSV file.
+    #[arg(long, env = "CAUSAL_BOUNDS_CSV", value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Also draw the effects in this SVG file.
+    #[arg(long, env = "CAUSAL_BOUNDS_PLOT", value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Also draw the sensitivity curves in this SVG file.
+    #[arg(long, env = "CAUSAL_BOUNDS_SENSITIVITY_PLOT", value_name = "FILE")]
+    sensitivity_plot: Option<PathBuf>,
     /// Where the neural and generative searches run.
     #[arg(long, env = "CAUSAL_BOUNDS_DEVICE", value_enum, default_value_t)]
     device: Device,
@@ -37,6 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let job = fs::read(&args.job).with_context(|| named(&args.job))?;
     let job = job.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&job);
     let request: Request = from_json(job).with_context(|| named(&args.job))?;
+    check_outputs(&args)?;
     analysis::check_device(args.device)?;
     let file = open(&args.data).with_context(|| named(&args.data))?;
     let (table, summary) =
@@ -52,7 +63,55 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     } else {
         report::to_text(&request, &result)
     };
-    unless_pipe_closed(io::stdout().write_all(text.as_bytes()))
+    unless_pipe_closed(io::stdout().write_all(text.as_bytes()))?;
+
+    if let Some(path) = &args.csv {
+        fs::write(path, report::to_csv(&result)).with_context(|| named(path))?;
+    }
+    for (path, chart) in [
+        (&args.plot, Chart::Effects),
+        (&args.sensitivity_plot, Chart::Sensitivity),
+    ] {
+        if let Some(path) = path {
+            let svg = report::plot(
+                &request,
+                &result,
+                &PlotOptions {
+                    chart,
+                    ..PlotOptions::default()
+                },
+            );
+            fs::write(path, svg.with_context(|| named(path))?).with_context(|| named(path))?;
+        }
+    }
+    Ok(())
+}
+
+/// Finds a mistyped output before the work is done, and never writes over an input.
+fn check_outputs(args: &Args) -> anyhow::Result<()> {
+    let inputs = [&args.job, &args.data].map(|path| path.canonicalize().ok());
+    for path in [&args.csv, &args.plot, &args.sensitivity_plot]
+        .into_iter()
+        .flatten()
+    {
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty());
+        ensure!(
+            folder.is_none_or(Path::is_dir),
+            "{}: its folder does not exist",
+            path.display()
+        );
+        let is_input = path
+            .canonicalize()
+            .is_ok_and(|path| inputs.contains(&Some(path)));
+        ensure!(
+            !is_input,
+            "{} is an input; choose another name",
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 /// A pipe is copied to a temporary file, since readers need to seek.

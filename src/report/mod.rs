@@ -1,7 +1,12 @@
 //! A result as CSV, SVG and text.
 
+mod plot;
+mod reading;
 mod sheet;
 mod text;
+mod words;
 
-pub use sheet::{spreadsheet_safe, write_table};
+pub use plot::{Chart, PlotOptions, plot};
+pub use reading::reading;
+pub use sheet::{spreadsheet_safe, to_csv, write_table};
 pub use text::to_text;

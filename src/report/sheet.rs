@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use super::words::status_name;
+use crate::spec::{Effect, Level, Range, Report};
 use crate::table::{Table, Values};
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Numbers are left alone.
@@ -44,4 +46,59 @@ fn write_rows(table: &Table, output: impl Write) -> csv::Result<()> {
         }))?;
     }
     Ok(writer.flush()?)
+}
+
+/// One row for each effect. An open side is empty, as is a range that does not exist.
+pub fn to_csv(report: &Report) -> Vec<u8> {
+    const FIGURES: [&str; 9] = [
+        "status",
+        "bounds_lower",
+        "bounds_upper",
+        "interval_lower",
+        "interval_upper",
+        "ols",
+        "two_stage",
+        "sharp",
+        "outside_data",
+    ];
+    let versus = super::words::versus(report).unwrap_or_default();
+    let treatments = report
+        .effects
+        .first()
+        .into_iter()
+        .flat_map(|effect| effect.at.keys());
+    let header = treatments
+        .map(|name| format!("at_{name}"))
+        .chain(versus.keys().map(|name| format!("versus_{name}")))
+        .chain(FIGURES.map(String::from));
+    let row = |effect: &Effect| {
+        let level = |level: &Level| spreadsheet_safe(&level.to_string()).into_owned();
+        let ends =
+            |range: Option<Range>| range.map_or([None; 2], |range| [range.lower, range.upper]);
+        let numbers = ends(effect.bounds)
+            .into_iter()
+            .chain(ends(effect.interval))
+            .chain([effect.ols, effect.two_stage]);
+        let mut cells: Vec<String> = effect
+            .at
+            .values()
+            .chain(versus.values())
+            .map(level)
+            .collect();
+        cells.push(status_name(effect.status).into());
+        cells.extend(numbers.map(or_empty));
+        cells.extend([effect.sharp, Some(effect.outside_data)].map(or_empty));
+        cells
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for cells in std::iter::once(header.collect()).chain(report.effects.iter().map(row)) {
+        writer
+            .write_record(cells)
+            .expect("every effect names every treatment");
+    }
+    writer.into_inner().expect("writing to memory cannot fail")
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map_or_else(String::new, |value| value.to_string())
 }

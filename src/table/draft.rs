@@ -66,6 +66,23 @@ impl Draft {
         }
     }
 
+    /// Takes 0.1 in single precision to mean 0.1, as it would in a CSV file.
+    pub fn push_single(&mut self, value: f32) {
+        if value as i32 as f32 == value {
+            self.push_number(value.into());
+        } else {
+            self.push_number(value.to_string().parse().unwrap_or(value.into()));
+        }
+    }
+
+    /// Keeps the digits of an identifier that a float cannot hold.
+    pub fn push_whole(&mut self, value: i128) {
+        match i32::try_from(value) {
+            Ok(small) => self.push_number(small.into()),
+            Err(_) => self.push_text(value.to_string().as_bytes()),
+        }
+    }
+
     #[inline]
     pub fn push_text(&mut self, text: &[u8]) {
         let text = text.trim_ascii();

@@ -18,19 +18,19 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(place: usize, cells: impl Iterator<Item = Cell>) -> Self {
-        let text = |cell| match cell {
+    pub fn new(place: usize, cells: &[Cell]) -> Self {
+        let text = |cell: &Cell| match cell {
             Cell::Empty => String::new(),
             Cell::Number(number) => number.to_string(),
-            Cell::Text(text) => tidy(&text).into(),
+            Cell::Text(text) => tidy(text).into(),
         };
         Self {
             place,
-            cells: cells.map(text).collect(),
+            cells: cells.iter().map(text).collect(),
         }
     }
 
-    fn filled(&self) -> impl Iterator<Item = &String> {
+    pub fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
@@ -40,7 +40,7 @@ impl Row {
         filled + usize::from(filled > 1 && self.cells[0].is_empty())
     }
 
-    fn has_values(&self) -> bool {
+    pub fn has_values(&self) -> bool {
         self.filled().any(|cell| {
             number::written(cell).is_some() || matches!(meaning(cell), Meaning::Flag(_))
         })

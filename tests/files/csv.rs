@@ -7,14 +7,9 @@ use causal_bounds::table::{DecimalMark, Limits, ReadOptions, Values};
 use flate2::{Compression, write::GzEncoder};
 use proptest::prelude::*;
 
-use crate::{assert_holds, complaint, contents, read, read_with};
+use crate::{MEANT, assert_holds, complaint, contents, read, read_with};
 
 const CLEAN: &str = "pay,union,area\n1234.5,1,north\n-2.25,0,south\n,1,south\n";
-const MEANT: [&str; 3] = [
-    "pay: 1234.5 -2.25 ?",
-    "union: 1 0 1",
-    "area: 'north' 'south' 'south'",
-];
 
 fn gzipped(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());

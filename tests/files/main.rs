@@ -1,12 +1,20 @@
 //! Files in, and results out as files.
 
 mod csv;
+mod formats;
 mod stored;
 
 use std::io::Write;
 
 use causal_bounds::Result;
 use causal_bounds::table::{self, Limits, ReadOptions, Summary, Table, Values};
+
+/// The small table that most of the test files hold, as [`contents`] gives it.
+const MEANT: [&str; 3] = [
+    "pay: 1234.5 -2.25 ?",
+    "union: 1 0 1",
+    "area: 'north' 'south' 'south'",
+];
 
 fn read_with(
     bytes: impl AsRef<[u8]>,

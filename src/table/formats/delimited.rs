@@ -148,7 +148,7 @@ fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
         let cells = records
             .fields()
             .map(|field| Cell::Text(String::from_utf8_lossy(field).into()));
-        rows.push(Row::new(records.line, cells));
+        rows.push(Row::new(records.line, &cells.collect_vec()));
         ends.push((block.len() - records.rest.len(), records.lines));
     }
     if rows.is_empty() && !records.rest.is_empty() {

@@ -1,10 +1,15 @@
 //! One reader for each format, chosen by a file's first bytes.
 
 mod delimited;
+mod json;
+mod parquet;
 mod records;
+mod stata;
+mod workbook;
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -16,17 +21,32 @@ use crate::{Error, Result, refuse};
 
 pub fn read<'a>(mut file: File, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
     limits.check_bytes(file.metadata().map_err(unreadable)?.len())?;
-    let mut start = Vec::new();
     file.rewind().map_err(unreadable)?;
-    (&file)
-        .take(16)
+    let start = first_bytes(&file)?;
+    file.rewind().map_err(unreadable)?;
+    let reader = match start[..] {
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => workbook::read,
+        _ if options.sheet.is_some() => refuse!("sheet", "the file is not a workbook"),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::read,
+        [102..=115, 1 | 2, 1, ..] => stata::read,
+        _ if start.starts_with(b"<stata_dta>") => stata::read,
+        [0x1f, 0x8b, ..] => {
+            return read_text(MultiGzDecoder::new(BufReader::new(file)), options, limits);
+        }
+        _ => return read_text(file, options, limits),
+    };
+    // The libraries for binary formats panic on some damaged files.
+    catch_unwind(AssertUnwindSafe(|| reader(file, options, limits)))
+        .unwrap_or_else(|_| Err(unreadable("it is damaged")))
+}
+
+fn first_bytes(source: impl Read) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    source
+        .take(256)
         .read_to_end(&mut start)
         .map_err(unreadable)?;
-    file.rewind().map_err(unreadable)?;
-    match start[..] {
-        [0x1f, 0x8b, ..] => read_text(MultiGzDecoder::new(BufReader::new(file)), options, limits),
-        _ => read_text(file, options, limits),
-    }
+    Ok(start)
 }
 
 fn read_text<'a>(
@@ -34,13 +54,21 @@ fn read_text<'a>(
     options: &'a ReadOptions,
     limits: &'a Limits,
 ) -> Result<Grid<'a>> {
-    let text = DecodeReaderBytesBuilder::new()
+    let mut text = DecodeReaderBytesBuilder::new()
         .encoding(encoding(options)?)
         .bom_override(true)
         .utf8_passthru(true)
         .strip_bom(true)
         .build(bytes);
-    delimited::read(text, options, limits)
+    let start = first_bytes(&mut text)?;
+    let text = start.as_slice().chain(text);
+    match start.trim_ascii_start() {
+        [b'{', ..] => json::read(text, options, limits),
+        [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[' | b']', ..]) => {
+            json::read(text, options, limits)
+        }
+        _ => delimited::read(text, options, limits),
+    }
 }
 
 fn encoding(options: &ReadOptions) -> Result<Option<&'static Encoding>> {
@@ -57,6 +85,6 @@ fn encoding(options: &ReadOptions) -> Result<Option<&'static Encoding>> {
     }
 }
 
-fn unreadable(error: io::Error) -> Error {
+fn unreadable(error: impl std::fmt::Display) -> Error {
     Error::File(format!("the file cannot be read: {error}"))
 }

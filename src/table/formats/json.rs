@@ -1,0 +1,133 @@
+//! JSON records: an array of objects, the same inside an object, or one object a line.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::Read;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::unreadable;
+use crate::table::draft::Draft;
+use crate::table::grid::Grid;
+use crate::table::{Limits, ReadOptions, number, quoted};
+use crate::{Error, Result};
+
+const SHAPE: &str =
+    r#"JSON data must be records, such as [{"x": 1, "y": 2}, …] or one object a line"#;
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An object's fields, repeats included.
+#[derive(Default)]
+struct Record<'a>(Vec<(Text<'a>, &'a RawValue)>);
+
+impl<'a> Visitor<'a> for Record<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(field) = map.next_entry()? {
+            self.0.push(field);
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Record<'a> {
+    fn parse(object: &'a RawValue) -> Option<Self> {
+        object.deserialize_map(Self::default()).ok()
+    }
+}
+
+pub fn read<'a>(text: impl Read, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
+    let mut bytes = Vec::new();
+    text.take(limits.bytes.saturating_add(1))
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
+    limits.check_bytes(bytes.len() as u64)?;
+    let records = records(&bytes)?;
+    limits.check_shape(records.len(), 1)?;
+    let mut grid = Grid::new("record", options, limits);
+    let mut keys = IndexSet::<_, foldhash::fast::RandomState>::default();
+    for (row, record) in records.into_iter().enumerate() {
+        let place = row + 1;
+        let record = Record::parse(record)
+            .ok_or_else(|| Error::File(format!("record {place} is not an object; {SHAPE}")))?;
+        for (Text(key), value) in record.0 {
+            let (index, is_new) = keys.insert_full(key);
+            if is_new {
+                grid.add_column(&keys[index])?;
+            }
+            let draft = &mut grid.body.drafts[index];
+            if draft.len() > row {
+                return Err(Error::File(format!(
+                    "record {place} has two fields named {}",
+                    quoted(&keys[index])
+                )));
+            }
+            push(draft, value.get());
+        }
+        grid.body
+            .drafts
+            .iter_mut()
+            .for_each(|draft| draft.resize(place));
+        grid.body.end_row(place);
+        grid.check_size()?;
+    }
+    Ok(grid)
+}
+
+fn records(bytes: &[u8]) -> Result<Vec<&RawValue>> {
+    let invalid = |error| Error::File(format!("the file is not valid JSON: {error}"));
+    let values = serde_json::Deserializer::from_slice(bytes).into_iter();
+    let values: Vec<&RawValue> = values.try_collect().map_err(invalid)?;
+    let [only] = values[..] else {
+        return Ok(values);
+    };
+    let list = match Record::parse(only) {
+        None => only,
+        Some(Record(fields))
+            if !fields
+                .iter()
+                .any(|(_, value)| value.get().starts_with(['[', '{'])) =>
+        {
+            return Ok(values);
+        }
+        Some(Record(fields)) => {
+            let holds_records = |value: &&RawValue| {
+                value
+                    .get()
+                    .strip_prefix('[')
+                    .is_some_and(|rest| rest.trim_start().starts_with('{'))
+            };
+            let lists = fields
+                .into_iter()
+                .map(|(_, value)| value)
+                .filter(holds_records);
+            lists.exactly_one().map_err(|_| Error::File(SHAPE.into()))?
+        }
+    };
+    serde_json::from_str(list.get()).map_err(invalid)
+}
+
+/// Nested values, and whole numbers too long for a float, stay as the text that they were written in.
+fn push(draft: &mut Draft, json: &str) {
+    match number::plain(json.as_bytes()) {
+        Some((number, _)) => draft.push_number(number),
+        None if json == "null" => draft.push_empty(),
+        None if json.starts_with('"')
+            && let Ok(Text(text)) = serde_json::from_str(json) =>
+        {
+            draft.push_text(text.as_bytes())
+        }
+        None => draft.push_text(json.as_bytes()),
+    }
+}
