@@ -2,6 +2,7 @@
 
 mod csv;
 mod formats;
+mod report;
 mod stored;
 
 use std::io::Write;

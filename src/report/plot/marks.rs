@@ -214,15 +214,12 @@ impl Pen<'_> {
                     .map(|(along, shift, end)| self.place(along, shift, end))
                     .collect::<Vec<_>>()
             });
-            // A range with no limits is not shaded like one that has them.
-            let class = if closed == [true; 2] {
-                key.class()
-            } else {
-                "open"
-            };
+            // Bounds with an open side are not shaded like those without.
+            let is_open = key != Key::Interval && closed != [true; 2];
+            let class = if is_open { "open" } else { key.class() };
             self.canvas
                 .area(class, lower.iter().chain(upper.iter().rev()).copied());
-            self.keys.extend(closed.contains(&true).then_some(key));
+            self.keys.extend((!is_open).then_some(key));
             for (edge, is_closed) in [lower, upper].into_iter().zip(closed) {
                 if is_closed && key != Key::Interval {
                     self.canvas.line(&format!("{}-edge", key.class()), edge);
@@ -295,7 +292,7 @@ impl Pen<'_> {
         self.canvas.top += 20.0;
         for key in std::mem::take(&mut self.keys) {
             let label = key.label(&self.canvas.interval_name).to_string();
-            let width = 44.0 + text_width(&label);
+            let width = 48.0 + text_width(&label);
             if x > MARGIN && x + width > self.canvas.width {
                 (x, self.canvas.top) = (MARGIN, self.canvas.top + 20.0);
             }

@@ -14,6 +14,8 @@ use crate::table::{Limits, ReadOptions, find_name, quoted};
 use crate::{Error, Result, refuse};
 
 type Book<'a> = Sheets<io::Cursor<&'a [u8]>>;
+/// A cell's row and column, and what it holds.
+type PlacedData = ((u32, u32), Data);
 
 pub fn read<'a>(mut file: File, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
     check_inflated_size(&file, limits)?;
@@ -134,7 +136,7 @@ fn for_each_row(
     mut visit: impl FnMut(usize, &[Cell]) -> Result<()>,
 ) -> Result<()> {
     let range;
-    let cells: Box<dyn Iterator<Item = Result<((u32, u32), Data)>>> = match book {
+    let cells: Box<dyn Iterator<Item = Result<PlacedData>>> = match book {
         // Only this format can be large, and it need not be held whole.
         Sheets::Xlsx(book) => {
             let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;

@@ -1,0 +1,2 @@
+# The generated code is thrown away, so it is not formatted.
+post_hooks: []
