@@ -105,7 +105,14 @@ impl FromRef<AppState> for Probes {
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> crate::Result<T> + Send + 'static,
 ) -> Result<T, Problem> {
+    // Workers and disk flushes use the same pool of threads, so requests may not take them all.
+    static THREADS: Semaphore = Semaphore::const_new(64);
+    let thread = THREADS.acquire().await.map_err(Problem::internal)?;
     let span = tracing::Span::current();
-    let result = tokio::task::spawn_blocking(move || span.in_scope(work)).await;
+    let result = tokio::task::spawn_blocking(move || {
+        let _held = thread;
+        span.in_scope(work)
+    })
+    .await;
     Ok(result.map_err(Problem::internal)??)
 }
