@@ -5,9 +5,10 @@ use itertools::{Itertools, MinMaxResult};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::continuous::comparisons::{Linear, compare};
 use crate::control::Control;
 use crate::spec::{Assignment, Bin, Level, Report};
-use crate::study::Study;
+use crate::study::{Study, count_distinct};
 use crate::table::Values;
 
 const BINS: usize = 30;
@@ -18,10 +19,11 @@ pub struct Context {
     rows_dropped: u64,
     histograms: IndexMap<String, Vec<Bin>>,
     versus: Option<Assignment>,
+    linear: Linear,
 }
 
 impl Context {
-    pub fn of(study: &Study, _control: &Control) -> Result<Self> {
+    pub fn of(study: &Study, control: &Control) -> Result<Self> {
         let shares = study.shares();
         let histograms = study
             .request
@@ -33,12 +35,15 @@ impl Context {
             rows_dropped: study.rows_dropped as u64,
             histograms: histograms.collect::<Result<_>>()?,
             versus: study.versus.clone(),
+            linear: compare(study, control)?,
         })
     }
 
     pub fn added_to(self, mut report: Report) -> Report {
         let versus_is_outside = self.versus.as_ref().is_some_and(|at| self.is_outside(at));
-        for effect in &mut report.effects {
+        for (index, effect) in report.effects.iter_mut().enumerate() {
+            effect.ols = self.linear.ols_effects.get(index).copied();
+            effect.two_stage = self.linear.two_stage_effects.get(index).copied();
             effect.outside_data = versus_is_outside || self.is_outside(&effect.at);
         }
         if report.effects.iter().any(|effect| effect.outside_data) {
@@ -61,6 +66,7 @@ impl Context {
             rows_used: self.rows_used,
             rows_dropped: self.rows_dropped,
             histograms: self.histograms,
+            comparisons: self.linear.comparisons,
             ..report
         }
     }
@@ -80,12 +86,7 @@ impl Context {
 
 fn histogram(study: &Study, name: &str, shares: &[f64]) -> Result<Vec<Bin>> {
     if let Values::Numbers(numbers) = &study.column(name)?.values
-        && numbers
-            .iter()
-            .map(|number| number.to_bits())
-            .unique()
-            .nth(BINS)
-            .is_some()
+        && count_distinct(numbers, BINS + 1) > BINS
         && let MinMaxResult::MinMax(&least, &greatest) = numbers.iter().minmax()
     {
         let width = (greatest - least) / BINS as f64;

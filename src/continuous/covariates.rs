@@ -189,7 +189,7 @@ impl CovariateBlock<'_> {
 }
 
 /// The second moments of some features once the covariates are regressed out of them.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Adjusted {
     pub gram: Matrix,
     pub means: Vec<f64>,
@@ -236,6 +236,22 @@ impl Adjusted {
             covariate_inverse: whitener.transposed().times(&whitener),
             covariate_rank: factor.rank(),
         })
+    }
+
+    /// The same, for just some of the features.
+    pub fn select(&self, features: &[usize]) -> Self {
+        let pick = |all: &[f64]| features.iter().map(|&feature| all[feature]).collect();
+        Self {
+            gram: self
+                .gram
+                .select_rows(features.iter().copied())
+                .select_columns(features),
+            means: pick(&self.means),
+            coefficients: self.coefficients.select_rows(features.iter().copied()),
+            unadjusted: pick(&self.unadjusted),
+            covariate_inverse: self.covariate_inverse.clone(),
+            covariate_rank: self.covariate_rank,
+        }
     }
 
     /// The factor of some of the features, in the order given.

@@ -11,8 +11,8 @@ use crate::table::{ColumnType, Summary, find_name};
 use crate::{Result, refuse};
 
 const MOST_CAUSES: usize = 50;
-const MOST_PARENT_TERMS: usize = 1_000;
-const MOST_COVARIATE_TERMS: usize = 3_000;
+pub const MOST_PARENT_TERMS: usize = 1_000;
+pub const MOST_COVARIATE_TERMS: usize = 3_000;
 const MOST_RESPONSE_TERMS: usize = 250;
 /// Rows needed beyond one for each straight-line term.
 const SPARE_ROWS: usize = 10;

@@ -129,6 +129,23 @@ impl Matrix {
         self.rows += 1;
     }
 
+    /// Appends the entrywise product of two rows.
+    pub fn push_product(&mut self, left: &[f64], right: &[f64]) {
+        self.push(left);
+        multiply(self.row_mut(self.rows - 1), right);
+    }
+
+    /// The dot product of each column with the same one of `other`, from row `first` down.
+    pub fn column_dots(&self, other: &Self, first: usize) -> Vec<f64> {
+        let mut dots = vec![0.0; self.columns];
+        for (left, right) in self.each_row().zip(other.each_row()).skip(first) {
+            dots.iter_mut()
+                .zip(left.iter().zip(right))
+                .for_each(|(dot, (a, b))| *dot += a * b);
+        }
+        dots
+    }
+
     pub fn select_rows(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         Self::from_rows(self.columns, rows.into_iter().map(|r| self.row(r)))
     }

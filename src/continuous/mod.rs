@@ -4,9 +4,11 @@ pub mod convex;
 pub mod generative;
 pub mod neural;
 
+pub mod comparisons;
 pub mod first_stage;
 pub mod learning;
 pub mod restrictions;
+pub mod wording;
 
 pub mod frame;
 

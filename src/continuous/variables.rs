@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::matrix::{Matrix, dot};
 use crate::spec::{Assignment, Estimand, Level};
-use crate::study::{Study, find_level};
+use crate::study::{Study, count_distinct, find_level};
 use crate::table::{Values, find_name};
 use crate::{Result, refuse};
 
@@ -171,6 +171,11 @@ impl Variables {
 
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
+    }
+
+    /// How many values a variable takes, counting no further than `most`.
+    pub fn distinct(&self, variable: usize, most: usize) -> usize {
+        count_distinct(self.values.row(variable), most)
     }
 
     /// The first variable that comes from the named column.

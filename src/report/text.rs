@@ -114,7 +114,7 @@ fn comparisons(report: &Report) -> Option<String> {
                 .map(rounded)
         }),
         column("Anderson-Rubin", &names, |_| {
-            Some(set(&linear.anderson_rubin.as_ref()?.robust))
+            Some(set(linear.anderson_rubin.as_ref()?.robust.as_ref()?))
         }),
     ];
     table("Linear slopes, with robust standard errors", columns)

@@ -43,6 +43,6 @@ pub struct FirstStageF {
 pub struct AndersonRubin {
     /// For independent errors of equal variance.
     pub classical: Vec<Range>,
-    /// Robust to unequal variances, weights and clusters.
-    pub robust: Vec<Range>,
+    /// Robust to unequal variances, weights and clusters; null when the instruments are too many.
+    pub robust: Option<Vec<Range>>,
 }

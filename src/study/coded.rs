@@ -1,6 +1,6 @@
 //! A column as categories.
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
 
 use crate::spec::Level;
@@ -95,4 +95,14 @@ pub fn find_level(levels: &[Level], wanted: &Level, field: &str) -> Result<usize
             )
         }
     }
+}
+
+/// How many different numbers there are, counting no further than `most`.
+pub fn count_distinct(numbers: &[f64], most: usize) -> usize {
+    let mut seen = HashSet::default();
+    numbers
+        .iter()
+        .filter(|number| seen.insert((**number + 0.0).to_bits()))
+        .take(most)
+        .count()
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Study, find_level};
+use super::{Study, count_distinct, find_level};
 use crate::spec::{Assignment, Estimand, Level, Request};
 use crate::table::{FEW_LEVELS, Summary, Values, find_name};
 use crate::{Result, refuse};
@@ -72,12 +72,7 @@ fn describe<'a>(study: &Study, name: &'a String, shares: &[f64]) -> Result<Treat
     let (few, mean) = match &study.column(name)?.values {
         Values::Labels { .. } => (true, None),
         Values::Numbers(numbers) => (
-            numbers
-                .iter()
-                .map(|number| (number + 0.0).to_bits())
-                .unique()
-                .nth(FEW_LEVELS)
-                .is_none(),
+            count_distinct(numbers, FEW_LEVELS + 1) <= FEW_LEVELS,
             Some(numbers.iter().zip(shares).map(|(x, share)| x * share).sum()),
         ),
     };

@@ -4,7 +4,7 @@ mod coded;
 mod interventions;
 mod quantiles;
 
-pub use coded::{Coded, find_level};
+pub use coded::{Coded, count_distinct, find_level};
 pub use interventions::{count_interventions, interventions_from};
 pub use quantiles::quantiles;
 

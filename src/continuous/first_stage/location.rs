@@ -5,7 +5,7 @@ use crate::Result;
 use crate::continuous::basis::{Basis, TOP_LEVEL};
 use crate::continuous::covariates::Adjusted;
 use crate::continuous::frame::{Family, Frame};
-use crate::continuous::matrix::{Matrix, multiply};
+use crate::continuous::matrix::Matrix;
 use crate::continuous::passes::{self, Rows};
 use crate::control::Control;
 
@@ -51,8 +51,7 @@ impl Terms {
             let modifiers = frame.covariates.block(rows).combined(&self.modifiers);
             for (parent, modifier) in itertools::iproduct!(parents.each_row(), modifiers.each_row())
             {
-                values.push(parent);
-                multiply(values.row_mut(values.rows() - 1), modifier);
+                values.push_product(parent, modifier);
             }
         }
         values

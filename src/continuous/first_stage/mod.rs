@@ -115,16 +115,8 @@ impl FirstStage {
 }
 
 fn suits_flow(frame: &Frame) -> bool {
-    use itertools::Itertools;
-    let is_continuous = |values: &[f64]| {
-        values
-            .iter()
-            .map(|value| value.to_bits())
-            .unique()
-            .nth(FLOW_VALUES)
-            .is_some()
-    };
-    frame.sampling.effective >= FLOW_ROWS && frame.causes.values.each_row().all(is_continuous)
+    let is_continuous = |cause| frame.causes.distinct(cause, FLOW_VALUES) == FLOW_VALUES;
+    frame.sampling.effective >= FLOW_ROWS && (0..frame.causes.len()).all(is_continuous)
 }
 
 /// Of nested sets of features, each adding `groups[step]`, the last that any response prefers by

@@ -1,0 +1,281 @@
+//! Bounds and intervals for targets, under one setting of the budgets.
+
+use super::solver::{Goal, Noise, Solution, Task};
+use super::{Budgets, Functional, Program};
+use crate::Result;
+use crate::continuous::matrix::norm;
+use crate::continuous::sampling::{critical_value, wald_tail};
+use crate::control::Control;
+use crate::spec::Status;
+
+/// Assumptions are rejected at this share of the interval's error rate, so that wrongly rejecting
+/// costs its coverage little.
+const REJECTION_SHARE: f64 = 0.1;
+/// Approximating curves never fit exactly, so a misfit must be beyond doubt and not negligible.
+const MISFIT_P: f64 = 1e-6;
+const MISFIT_SIZE: f64 = 0.02;
+const LEEWAY: f64 = 3e-7;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Verdict {
+    /// The best model that obeys the assumptions is this many standard errors from the estimates.
+    Fits {
+        distance: f64,
+        p_value: f64,
+    },
+    /// The stated assumptions are at odds with the data.
+    Refuted {
+        p_value: f64,
+    },
+    /// The instruments explain a part of the outcome that no model can.
+    Misfits,
+    Unconverged,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Side {
+    Lower,
+    Upper,
+}
+
+impl Side {
+    pub fn sign(self) -> f64 {
+        if self == Self::Upper { 1.0 } else { -1.0 }
+    }
+}
+
+/// In standard units, infinite where open.
+#[derive(Debug, Clone, Copy)]
+pub struct Answer {
+    pub status: Status,
+    pub bounds: Option<(f64, f64)>,
+    pub interval: Option<(f64, f64)>,
+}
+
+#[derive(Clone)]
+pub struct Answers<'a> {
+    program: &'a Program,
+    budgets: Budgets,
+    confidence: f64,
+    critical: f64,
+    control: &'a Control,
+    pub verdict: Verdict,
+    /// The sampling error that the best model needs.
+    best_noise: Vec<f64>,
+    /// The rows that bound the last fit, and each side of the last bounds and interval.
+    rows: [Vec<usize>; 5],
+    pub worst_gap: f64,
+}
+
+impl<'a> Answers<'a> {
+    pub fn new(
+        program: &'a Program,
+        budgets: Budgets,
+        confidence: f64,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let mut answers = Self {
+            program,
+            budgets: budgets.clone(),
+            confidence,
+            critical: critical_value(confidence, program.freedom),
+            control,
+            verdict: Verdict::Unconverged,
+            best_noise: Vec::new(),
+            rows: Default::default(),
+            worst_gap: 0.0,
+        };
+        answers.set(budgets)?;
+        Ok(answers)
+    }
+
+    /// Moves to other budgets, and finds the model that then fits best.
+    pub fn set(&mut self, budgets: Budgets) -> Result<()> {
+        self.budgets = budgets;
+        self.best_noise = vec![0.0; self.program.noise.len()];
+        let directly: f64 = self
+            .budgets
+            .direct
+            .iter()
+            .map(|range| range[0].abs().max(range[1].abs()))
+            .sum();
+        let allowed = self.budgets.tolerance + directly + MISFIT_SIZE;
+        if self
+            .program
+            .misfit
+            .is_some_and(|misfit| misfit.p_value < MISFIT_P && misfit.size > allowed)
+        {
+            self.verdict = Verdict::Misfits;
+            return Ok(());
+        }
+        let task = Task {
+            goal: Goal::Fit,
+            noise: Noise::Any,
+            budgets: &self.budgets,
+            leeway: LEEWAY / 3.0,
+        };
+        self.verdict = match task.solve(self.program, &mut self.rows[0], self.control)? {
+            Solution::Optimal(best) => {
+                let discounted = best.value / self.program.worst_stretch(self.critical);
+                let p_value = wald_tail(
+                    discounted * discounted,
+                    best.binding.max(1),
+                    self.program.freedom,
+                );
+                self.best_noise
+                    .copy_from_slice(&best.variables[self.program.noise.clone()]);
+                match p_value < REJECTION_SHARE * (1.0 - self.confidence) {
+                    true => Verdict::Refuted { p_value },
+                    false => Verdict::Fits {
+                        distance: best.value,
+                        p_value,
+                    },
+                }
+            }
+            Solution::Infeasible => Verdict::Refuted { p_value: 0.0 },
+            Solution::Unbounded | Solution::Failed => Verdict::Unconverged,
+        };
+        Ok(())
+    }
+
+    /// The least confounding of any model that fits as well as the best and obeys the other assumptions.
+    pub fn least_confounding(&mut self) -> Result<Option<f64>> {
+        self.set(Budgets {
+            confounding: None,
+            ..self.budgets.clone()
+        })?;
+        let Verdict::Fits { .. } = self.verdict else {
+            return Ok(None);
+        };
+        let task = Task {
+            goal: Goal::LeastConfounding,
+            noise: Noise::At(&self.best_noise),
+            budgets: &self.budgets,
+            leeway: LEEWAY,
+        };
+        Ok(
+            match task.solve(self.program, &mut self.rows[0], self.control)? {
+                Solution::Optimal(least) => Some(least.value),
+                _ => None,
+            },
+        )
+    }
+
+    pub fn answer(&mut self, target: &Functional) -> Result<Answer> {
+        let nothing = |status| {
+            Ok(Answer {
+                status,
+                bounds: None,
+                interval: None,
+            })
+        };
+        if matches!(self.verdict, Verdict::Refuted { .. } | Verdict::Misfits) {
+            return nothing(Status::Rejected);
+        }
+        let mut ends = [(0.0, 0.0); 2];
+        for (end, side) in ends.iter_mut().zip([Side::Lower, Side::Upper]) {
+            let Some(bound) = self.bound(target, side)? else {
+                return nothing(Status::Unconverged);
+            };
+            let limit = if bound.is_finite() {
+                self.limit(target, side)?
+            } else {
+                Some(bound)
+            };
+            let Some(limit) = limit else {
+                return nothing(Status::Unconverged);
+            };
+            *end = (bound, limit);
+        }
+        let [(lower, below), (upper, above)] = ends;
+        // Rounding may cross the two ends of a point.
+        let (lower, upper) = (lower.min(upper), upper.max(lower));
+        Ok(Answer {
+            status: if (upper - lower).is_finite() {
+                Status::Bounded
+            } else {
+                Status::Unbounded
+            },
+            bounds: Some((lower, upper)),
+            interval: Some((below.min(lower), above.max(upper))),
+        })
+    }
+
+    /// One end of the bounds; `None` when there is no answer.
+    pub fn bound(&mut self, target: &Functional, side: Side) -> Result<Option<f64>> {
+        let Verdict::Fits { .. } = self.verdict else {
+            return Ok(None);
+        };
+        let (noise, budgets) = (self.best_noise.clone(), self.budgets.clone());
+        self.extreme(
+            &target.times(side.sign()),
+            side,
+            Noise::At(&noise),
+            &budgets,
+            1,
+        )
+    }
+
+    /// One end of the interval; `None` when there is no answer.
+    pub fn limit(&mut self, target: &Functional, side: Side) -> Result<Option<f64>> {
+        let Verdict::Fits { distance, .. } = self.verdict else {
+            return Ok(None);
+        };
+        let (program, upward) = (self.program, target.times(side.sign()));
+        let directly = program
+            .direct_slopes(&upward)
+            .iter()
+            .zip(&self.budgets.direct)
+            .map(|(slope, range)| f64::max(slope * range[0], slope * range[1]));
+        let shift = self.budgets.tolerance * norm(&upward.slopes[program.slack.clone()])
+            + directly.sum::<f64>();
+        let radius = distance.hypot(program.reach(&upward, shift, self.critical));
+        // The moments that measure confounding are estimates too.
+        let stretch = 1.0 + self.critical / program.observations.sqrt();
+        let budgets = Budgets {
+            confounding: self.budgets.confounding.map(|budget| budget * stretch),
+            ..self.budgets.clone()
+        };
+        self.extreme(
+            &upward,
+            side,
+            if radius.is_finite() {
+                Noise::Within(radius)
+            } else {
+                Noise::Any
+            },
+            &budgets,
+            3,
+        )
+    }
+
+    fn extreme(
+        &mut self,
+        upward: &Functional,
+        side: Side,
+        noise: Noise,
+        budgets: &Budgets,
+        first_rows: usize,
+    ) -> Result<Option<f64>> {
+        let task = Task {
+            goal: Goal::Maximise(upward),
+            noise,
+            budgets,
+            leeway: LEEWAY,
+        };
+        Ok(
+            match task.solve(
+                self.program,
+                &mut self.rows[first_rows + side as usize],
+                self.control,
+            )? {
+                Solution::Optimal(optimum) => {
+                    self.worst_gap = self.worst_gap.max(optimum.gap);
+                    Some(side.sign() * optimum.value).filter(|value| value.is_finite())
+                }
+                Solution::Unbounded => Some(side.sign() * f64::INFINITY),
+                Solution::Infeasible | Solution::Failed => None,
+            },
+        )
+    }
+}

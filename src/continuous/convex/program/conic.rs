@@ -1,0 +1,131 @@
+//! A linear objective over half-spaces and second-order cones, handed to Clarabel.
+
+use clarabel::algebra::CscMatrix;
+use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
+
+/// `constant + Σ factor · variable`.
+#[derive(Debug, Clone, Default)]
+pub struct Affine {
+    pub constant: f64,
+    pub terms: Vec<(usize, f64)>,
+}
+
+impl Affine {
+    pub fn constant(constant: f64) -> Self {
+        Self {
+            constant,
+            terms: Vec::new(),
+        }
+    }
+
+    pub fn variable(variable: usize) -> Self {
+        Self {
+            constant: 0.0,
+            terms: vec![(variable, 1.0)],
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Conic {
+    /// To be minimised.
+    pub objective: Vec<f64>,
+    /// Each must be at least zero.
+    pub half_spaces: Vec<Affine>,
+    /// In each, the first entry must be at least the length of the rest.
+    pub cones: Vec<Vec<Affine>>,
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    /// `gap` is the duality gap; `prices` has the multiplier of each half-space, then of each cone.
+    Solved {
+        point: Vec<f64>,
+        gap: f64,
+        prices: Vec<f64>,
+    },
+    /// The objective falls for ever along this ray.
+    Unbounded {
+        ray: Vec<f64>,
+    },
+    Infeasible,
+    Failed,
+}
+
+impl Conic {
+    pub fn solve(&self) -> Outcome {
+        match self.solve_with(DefaultSettings {
+            verbose: false,
+            ..DefaultSettings::default()
+        }) {
+            // Shorter steps get through most programs whose feasible set is nearly flat.
+            Outcome::Failed => self.solve_with(DefaultSettings {
+                verbose: false,
+                max_step_fraction: 0.8,
+                equilibrate_enable: false,
+                static_regularization_constant: 1e-7,
+                ..DefaultSettings::default()
+            }),
+            outcome => outcome,
+        }
+    }
+
+    fn solve_with(&self, settings: DefaultSettings<f64>) -> Outcome {
+        let size = self.objective.len();
+        let mut by_variable = vec![Vec::new(); size];
+        let mut constants = Vec::new();
+        for row in self.half_spaces.iter().chain(self.cones.iter().flatten()) {
+            row.terms.iter().for_each(|&(variable, factor)| {
+                by_variable[variable].push((constants.len(), -factor))
+            });
+            constants.push(row.constant);
+        }
+        let mut starts = vec![0];
+        by_variable
+            .iter()
+            .for_each(|entries| starts.push(starts[starts.len() - 1] + entries.len()));
+        let (rows, factors) = by_variable.into_iter().flatten().unzip();
+        let matrix = CscMatrix::new(constants.len(), size, starts, rows, factors);
+        let mut cones = vec![SupportedConeT::NonnegativeConeT(self.half_spaces.len())];
+        cones.extend(
+            self.cones
+                .iter()
+                .map(|cone| SupportedConeT::SecondOrderConeT(cone.len())),
+        );
+
+        let Ok(mut solver) = DefaultSolver::new(
+            &CscMatrix::zeros((size, size)),
+            &self.objective,
+            &matrix,
+            &constants,
+            &cones,
+            settings,
+        ) else {
+            return Outcome::Failed;
+        };
+        solver.solve();
+        let solution = solver.solution;
+        match solution.status {
+            SolverStatus::Solved | SolverStatus::AlmostSolved => {
+                let mut prices = solution.z[..self.half_spaces.len()].to_vec();
+                let mut start = prices.len();
+                for cone in &self.cones {
+                    prices.push(solution.z[start]);
+                    start += cone.len();
+                }
+                Outcome::Solved {
+                    gap: (solution.obj_val - solution.obj_val_dual).abs(),
+                    point: solution.x,
+                    prices,
+                }
+            }
+            SolverStatus::DualInfeasible | SolverStatus::AlmostDualInfeasible => {
+                Outcome::Unbounded { ray: solution.x }
+            }
+            SolverStatus::PrimalInfeasible | SolverStatus::AlmostPrimalInfeasible => {
+                Outcome::Infeasible
+            }
+            _ => Outcome::Failed,
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! How errors in the first stage's coefficients reach estimates that are built on its noise.
+
+use crate::Result;
+use crate::continuous::covariates::CovariateBlock;
+use crate::continuous::first_stage::FirstStage;
+use crate::continuous::frame::Frame;
+use crate::continuous::matrix::{Matrix, dot, multiply};
+use crate::continuous::passes::{self, Rows};
+use crate::control::Control;
+
+/// One regression in the first stage of one cause.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Location,
+    /// With the means of the noise's size and sign.
+    Scale {
+        size: f64,
+        sign: f64,
+    },
+    /// A flow's freedom to change skew and tails is counted as that of two more regressions.
+    Skew,
+    Tails,
+}
+
+pub struct FirstStageError<'a> {
+    frame: &'a Frame,
+    stage: &'a FirstStage,
+    parts: Vec<(usize, Part)>,
+    /// For each part: the change in each estimate per unit of each regressor's coefficient, then of each covariate's.
+    sensitivities: Vec<(Matrix, Matrix)>,
+}
+
+impl<'a> FirstStageError<'a> {
+    /// `slopes` gives, for some rows and each cause, the slope in that cause's noise of their `size` contributions.
+    pub fn of(
+        frame: &'a Frame,
+        stage: &'a FirstStage,
+        size: usize,
+        control: &Control,
+        slopes: impl Fn(Rows) -> Vec<Matrix> + Sync,
+    ) -> Result<Self> {
+        let mut error = Self {
+            frame,
+            stage,
+            parts: parts(frame, stage),
+            sensitivities: Vec::new(),
+        };
+        let [locations, scales] = error.regressors(0..1).map(|regressors| regressors.rows());
+        let width = locations.max(scales);
+        let sums = passes::sum(
+            frame.rows(),
+            (error.parts.len() * size, width + frame.covariates.len()),
+            control,
+            |sums, rows| {
+                let (slopes, regressors, block) = (
+                    slopes(rows.clone()),
+                    error.regressors(rows.clone()),
+                    frame.covariates.block(rows.clone()),
+                );
+                let scales = stage.scale.at(&frame.parents.values.slice(rows.clone()));
+                for (index, &(cause, part)) in error.parts.iter().enumerate() {
+                    let mut factors: Vec<f64> = stage.noise.row(cause)[rows.clone()]
+                        .iter()
+                        .zip(scales.row(cause))
+                        .map(|(&n, &scale)| part.noise_slope(n, scale))
+                        .collect();
+                    multiply(&mut factors, &frame.shares()[rows.clone()]);
+                    let weighted = slopes[cause].clone().weighted(&factors);
+                    sums.add_at(
+                        (index * size, 0),
+                        &weighted.cross(&regressors[part.regressors()]),
+                    );
+                    if part == Part::Location {
+                        block.add_cross(sums, (index * size, width), &weighted);
+                    }
+                }
+            },
+        )?;
+        for (index, (_, part)) in error.parts.iter().enumerate() {
+            let own = index * size..(index + 1) * size;
+            let on_covariates = sums
+                .part(own.clone(), width..sums.columns())
+                .times(&stage.location.covariate_inverse);
+            error.sensitivities.push((
+                sums.part(own, 0..[locations, scales][part.regressors()]),
+                on_covariates,
+            ));
+        }
+        Ok(error)
+    }
+
+    fn regressors(&self, rows: Rows) -> [Matrix; 2] {
+        [
+            self.stage.location.regressors(self.frame, rows.clone()),
+            self.stage
+                .scale
+                .regressors(&self.frame.parents.values.slice(rows)),
+        ]
+    }
+
+    /// Adds what these rows do to the estimates by way of the first stage, to the leading rows of `influence`.
+    pub fn add_to(&self, influence: &mut Matrix, rows: Rows) {
+        let regressors = self.regressors(rows.clone());
+        let block: CovariateBlock = self.frame.covariates.block(rows.clone());
+        for (&(cause, part), (on_regressors, on_covariates)) in
+            self.parts.iter().zip(&self.sensitivities)
+        {
+            let mut effect = on_regressors.times(&regressors[part.regressors()]);
+            if part == Part::Location {
+                effect = effect.plus(1.0, &block.combined(on_covariates));
+            }
+            let score = |row: usize| {
+                part.score(
+                    self.stage.noise[(cause, row)],
+                    self.stage.location.residuals[(cause, row)],
+                )
+            };
+            influence.add_at(
+                (0, 0),
+                &effect.weighted(&rows.clone().map(score).collect::<Vec<_>>()),
+            );
+        }
+    }
+}
+
+fn parts(frame: &Frame, stage: &FirstStage) -> Vec<(usize, Part)> {
+    let mut parts = Vec::new();
+    for (cause, noise) in stage
+        .noise
+        .each_row()
+        .enumerate()
+        .filter(|(_, noise)| noise.iter().any(|n| *n != 0.0))
+    {
+        let mean = |function: fn(f64) -> f64| {
+            dot(
+                &noise.iter().copied().map(function).collect::<Vec<_>>(),
+                frame.shares(),
+            )
+        };
+        parts.push((cause, Part::Location));
+        if stage.scale.varies() {
+            parts.push((
+                cause,
+                Part::Scale {
+                    size: mean(f64::abs),
+                    sign: mean(f64::signum),
+                },
+            ));
+        }
+        if stage.flow.is_some() {
+            parts.extend([(cause, Part::Skew), (cause, Part::Tails)]);
+        }
+    }
+    parts
+}
+
+impl Part {
+    fn regressors(self) -> usize {
+        usize::from(matches!(self, Self::Scale { .. }))
+    }
+
+    /// How the recovered noise moves when this part's fitted value rises by one.
+    fn noise_slope(self, n: f64, scale: f64) -> f64 {
+        match self {
+            Self::Location => -1.0 / scale,
+            Self::Scale { .. } => -n,
+            Self::Skew => 1.0 - n * n,
+            Self::Tails => n * (3.0 - n * n),
+        }
+    }
+
+    /// A row's pull on this part's fitted value.
+    fn score(self, n: f64, residual: f64) -> f64 {
+        match self {
+            Self::Location => residual,
+            Self::Scale { size, sign } => (n.abs() - sign * n) / size - 1.0,
+            Self::Skew => n * (n * n - 3.0) / 6.0,
+            Self::Tails => (n * n * (n * n - 6.0) + 3.0) / 24.0,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The program for continuous causes: each type's coefficients are linear in features of the type.
+
+mod beliefs;
+mod estimate;
+mod first_stage_error;
+mod influence;
+mod layout;
+mod notes;
+mod richness;
+mod selection;
+mod targets;
+mod terms;
+
+pub use selection::LUMPY;
+
+use super::Formulation;
+use super::program::{Inequalities, Misfit, Program, Strength};
+use crate::Result;
+use crate::continuous::cholesky::Cholesky;
+use crate::continuous::first_stage::FirstStage;
+use crate::continuous::frame::{Family, Frame};
+use crate::continuous::matrix::{Matrix, dot, norm};
+use crate::continuous::restrictions::Restrictions;
+use crate::continuous::sampling::wald_tail;
+use crate::control::Control;
+use crate::spec::{FirstStageKind, Request};
+use estimate::Estimate;
+use influence::Errors;
+use layout::Layout;
+use selection::Model;
+use targets::Mediation;
+
+pub fn formulate(
+    frame: &Frame,
+    request: &Request,
+    kind: Option<FirstStageKind>,
+    control: &Control,
+) -> Result<Formulation> {
+    let assume = &request.assume;
+    let stage = FirstStage::fit(frame, kind, request.seed, control)?;
+    control.advance(0.2)?;
+    // Without an instrument, parents and causes together say all that the noise does, and carry no error.
+    let observed;
+    let hidden = match frame.family {
+        Family::Instrument => &stage.noise,
+        Family::Mediator | Family::Confounded => {
+            observed = Matrix::stack(&[&frame.parents.values, &frame.causes.values]);
+            &observed
+        }
+    };
+    let model = Model::select(frame, &stage, hidden, assume.response, control)?;
+    let estimate = Estimate::of(&model);
+    control.advance(0.5)?;
+
+    let mediation = (frame.family == Family::Mediator)
+        .then(|| Mediation::of(&model, &stage, &estimate.table(&model), control))
+        .transpose()?;
+    let has_spread =
+        model.identifiable < model.terms.responses.len() || assume.max_confounding.is_some();
+    let errors = Errors::of(
+        &model,
+        &estimate,
+        &stage,
+        mediation.as_ref(),
+        has_spread || assume.outcome_range.is_some(),
+        control,
+    )?;
+    control.advance(0.8)?;
+
+    let layout = Layout::new(&model, &errors);
+    let spread = if has_spread {
+        layout.padded(&beliefs::spread(&model, control)?)
+    } else {
+        Matrix::empty(layout.len())
+    };
+    let (centre, directions) = (
+        layout.centre(&estimate),
+        layout.directions(&estimate, &errors),
+    );
+    let mut program = if has_spread {
+        Program::diagonalised(centre, directions, &spread)
+    } else {
+        Program::new(centre, directions, &spread)
+    };
+    let restrictions = Restrictions::of(frame, assume);
+    if !restrictions.inequalities.is_empty() {
+        let on_responses = restrictions.on_functions(
+            &model
+                .terms
+                .responses
+                .evaluate_with_constant(&restrictions.points),
+        );
+        program.inequalities = Inequalities {
+            on_responses: Inequalities::with_limits(
+                &on_responses,
+                restrictions
+                    .inequalities
+                    .iter()
+                    .map(|inequality| inequality.limit),
+            ),
+            types: beliefs::types(&model),
+            cells: layout.cells(),
+            all_at_once: false,
+        };
+    }
+    let spare = stage
+        .location
+        .signal
+        .columns()
+        .saturating_sub(frame.causes.len());
+    program.strength = Strength {
+        coordinates: layout.strength.clone().collect(),
+        instruments: spare as f64 + 1.0,
+    };
+    program.freedom = frame
+        .sampling
+        .freedom(estimate.whitener.rows() + model.adjusted.covariate_rank);
+    program.observations = frame.sampling.effective;
+    program.misfit = misfit(&estimate, &errors, program.freedom);
+
+    let target = |(index, point): (usize, &Vec<f64>)| match &mediation {
+        Some(mediation) => layout.mediated_target(mediation.weights(index), index, point),
+        None => layout.target(&targets::set_causes(&model, point)),
+    };
+    Ok(Formulation {
+        targets: frame.interventions().enumerate().map(target).collect(),
+        notes: notes::describe(request, &model, &stage, &program),
+        measures_confounding: has_spread,
+        program,
+    })
+}
+
+/// Whether the instruments still explain the outcome once treatments and noise are known.
+fn misfit(estimate: &Estimate, errors: &Errors, freedom: f64) -> Option<Misfit> {
+    let covariance = errors
+        .covariance
+        .part(errors.tests.clone(), errors.tests.clone());
+    let whitened = Cholesky::of(&covariance).whiten(&estimate.misfits);
+    (!whitened.is_empty()).then(|| Misfit {
+        size: norm(&estimate.misfits),
+        p_value: wald_tail(dot(&whitened, &whitened), whitened.len(), freedom),
+    })
+}

@@ -1,0 +1,288 @@
+//! Which terms the outcome model has. The user's budgets and shapes play no part, so adding one
+//! can only shrink the set of models.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::richness::{Axis, Axis::*, Richness};
+use super::terms::{Product, Terms, evaluate};
+use crate::Result;
+use crate::continuous::basis::{Basis, TOP_LEVEL};
+use crate::continuous::covariates::{Adjusted, Covariates};
+use crate::continuous::first_stage::{FirstStage, information};
+use crate::continuous::frame::{Family, Frame};
+use crate::continuous::matrix::Matrix;
+use crate::continuous::passes::Rows;
+use crate::control::Control;
+use crate::spec::Response as Stated;
+use crate::study::count_distinct;
+
+const MOST_BASIS_TERMS: usize = 240;
+/// Curves of the instruments are kept for the test of fit when there are at most this many.
+const MOST_PARENT_CURVES: usize = 20;
+/// Products are first tried up to this level, since most data ask for no more.
+const FIRST_TRY: usize = 3;
+
+/// The chosen terms and their moments. The features are the products, the parents' terms, then the outcome.
+pub struct Model<'a> {
+    pub frame: &'a Frame,
+    pub terms: Terms<'a>,
+    pub richness: Richness,
+    pub products: Vec<Product>,
+    pub parents: Basis,
+    pub covariates: Covariates,
+    pub adjusted: Adjusted,
+    /// The data can speak of this many response functions, not counting the constant.
+    pub identifiable: usize,
+    /// Whether the response is simpler than the data might have asked for, for want of instruments or rows.
+    pub is_capped: bool,
+}
+
+impl<'a> Model<'a> {
+    pub fn select(
+        frame: &'a Frame,
+        stage: &'a FirstStage,
+        hidden: &'a Matrix,
+        stated: Stated,
+        control: &Control,
+    ) -> Result<Self> {
+        let (shares, observations) = (frame.shares(), frame.sampling.effective);
+        let ladder =
+            |points: &Matrix, budget: usize| Basis::ladder(points, shares, TOP_LEVEL, budget);
+        let budget = MOST_BASIS_TERMS.min(observations as usize / 10);
+        let stated = frame.stated_basis(stated);
+        let is_stated = stated.is_some();
+        let responses = stated.unwrap_or_else(|| ladder(&frame.causes.values, budget));
+        let terms = Terms {
+            responses,
+            types: ladder(hidden, budget),
+            causes: &frame.causes.values,
+            hidden,
+            index: &stage.index,
+        };
+        let identifiable = identifiable(frame, stage, terms.responses.len());
+
+        let (mut floor, mut limit) = (Richness::SIMPLEST, Richness::RICHEST);
+        if is_stated {
+            (floor.response, limit.response) =
+                (terms.responses.top_level(), terms.responses.top_level());
+        } else if frame.family == Family::Instrument {
+            let levels = (1..=TOP_LEVEL).rev();
+            limit.response = levels
+                .into_iter()
+                .find(|&level| terms.responses.count_up_to(level) <= identifiable)
+                .unwrap_or(1);
+        }
+        if frame.family == Family::Instrument
+            && (0..frame.causes.len()).any(|cause| frame.causes.distinct(cause, LUMPY + 1) <= LUMPY)
+        {
+            // The noise of a few-valued treatment is not its hidden type, and only a common line is safe.
+            limit = Richness::SIMPLEST;
+        }
+        let limit = floor.grown(limit, observations, |richness| {
+            terms.products(richness).len()
+        });
+
+        let curves = stage.location.ladder.up_to(2);
+        let parents = if frame.family == Family::Instrument && curves.len() <= MOST_PARENT_CURVES {
+            curves
+        } else {
+            curves.up_to(1)
+        };
+        let index_budget = (observations as usize / 50).min(8 * stage.index.rows());
+        let covariates = frame
+            .covariates
+            .and(stage.index.clone(), ladder(&stage.index, index_budget));
+        let first_limit = limit.capped(Richness {
+            varying_response: FIRST_TRY,
+            varying_slope: FIRST_TRY,
+            both_curved: 2,
+            ..limit
+        });
+        let mut model = Self {
+            frame,
+            products: Vec::new(),
+            adjusted: Adjusted::default(),
+            richness: if hidden.rows() == 1 {
+                limit
+            } else {
+                first_limit
+            },
+            terms,
+            parents,
+            covariates,
+            identifiable,
+            is_capped: false,
+        };
+        let mut wanted = model.measure_and_choose(floor, control)?;
+        if !wanted.capped(limit).is_within(model.richness) {
+            model.richness = limit;
+            wanted = model.measure_and_choose(floor, control)?;
+        }
+        model.is_capped = !is_stated && wanted.response > limit.response;
+        Ok(model.reduced_to(wanted.capped(limit)))
+    }
+
+    pub fn outcome(&self) -> usize {
+        self.products.len() + self.parents.len()
+    }
+
+    /// The features of some rows, given their ψ and φ.
+    pub fn features(&self, responses: &Matrix, types: &Matrix, rows: Rows) -> Matrix {
+        let parents = self
+            .parents
+            .evaluate(&self.frame.parents.values.slice(rows.clone()));
+        evaluate(
+            &self.products,
+            responses,
+            types,
+            &Matrix::stack(&[&parents, &self.frame.outcome.slice(rows)]),
+        )
+    }
+
+    /// Takes the moments of every term up to `self.richness`, and says what the data ask for.
+    fn measure_and_choose(&mut self, floor: Richness, control: &Control) -> Result<Richness> {
+        let limit = self.richness;
+        self.products = self.terms.products(limit);
+        self.adjusted = Adjusted::of(
+            &self.covariates,
+            self.frame.shares(),
+            self.outcome() + 1,
+            control,
+            |rows| {
+                self.features(
+                    &self.terms.responses_of(rows.clone()),
+                    &self.terms.features_of(rows.clone()),
+                    rows,
+                )
+            },
+        )?;
+        let floor = Richness {
+            varying_response: 1,
+            ..floor
+        }
+        .capped(limit);
+        Ok(match self.frame.family {
+            Family::Instrument => {
+                // The richest baseline costs little, and leaves the instrument alone to identify the rest.
+                let axes = [Response, VaryingResponse, VaryingSlope, BothCurved];
+                self.best(
+                    floor.with(Baseline, limit.baseline),
+                    &axes,
+                    |product| product.response == 0,
+                    |_| true,
+                )
+                .richer(&axes[..3])
+            }
+            // The data cannot tell response from baseline here, so each is made as rich as if it had to explain all.
+            // Slopes then vary as freely as a budget could use: too stiff a model would narrow the bounds.
+            Family::Mediator | Family::Confounded => {
+                let response = self
+                    .best(
+                        floor,
+                        &[Response],
+                        |_| false,
+                        |product| product.feature == 0,
+                    )
+                    .response
+                    + 1;
+                let baseline = self
+                    .best(
+                        floor,
+                        &[Baseline],
+                        |_| false,
+                        |product| product.response == 0,
+                    )
+                    .baseline
+                    + 1;
+                let varying_slope = if self.terms.hidden.rows() == 1 {
+                    4
+                } else {
+                    FIRST_TRY
+                };
+                let baseline = baseline
+                    .max(response.min(limit.response))
+                    .max(varying_slope);
+                Richness {
+                    response,
+                    baseline,
+                    varying_response: response.min(limit.response),
+                    varying_slope,
+                    both_curved: 1,
+                }
+            }
+        })
+    }
+
+    /// The best model by the information criterion, among the products that `counts`; all models have those that are `shared`.
+    fn best(
+        &self,
+        floor: Richness,
+        axes: &[Axis],
+        shared: impl Fn(&Product) -> bool,
+        counts: impl Fn(&Product) -> bool,
+    ) -> Richness {
+        let base = self
+            .adjusted
+            .factor(self.products.iter().positions(&shared));
+        let mut scores = HashMap::new();
+        floor.best(axes, self.richness, |richness| {
+            let own: Vec<usize> = self
+                .positions(richness)
+                .filter(|&at| counts(&self.products[at]) && !shared(&self.products[at]))
+                .collect();
+            *scores.entry(own).or_insert_with_key(|own| {
+                let factor = base.clone().with(own.iter().copied());
+                information(
+                    factor.unexplained(self.outcome()),
+                    factor.rank(),
+                    self.frame.sampling.effective,
+                )
+            })
+        })
+    }
+
+    /// Where the terms of a simpler model stand among the products.
+    fn positions(&self, richness: Richness) -> impl Iterator<Item = usize> {
+        let mut wanted = self.terms.products(richness).into_iter().peekable();
+        self.products
+            .iter()
+            .positions(move |product| wanted.next_if_eq(product).is_some())
+    }
+
+    fn reduced_to(self, richness: Richness) -> Self {
+        let kept: Vec<usize> = self
+            .positions(richness)
+            .chain(self.products.len()..=self.outcome())
+            .collect();
+        let terms = self.terms.up_to(richness);
+        Self {
+            products: terms.products(richness),
+            adjusted: self.adjusted.select(&kept),
+            terms,
+            richness,
+            ..self
+        }
+    }
+}
+
+/// Holding a type fixed, the causes take only as many values as the instruments do, and move in
+/// only as many directions. A richer response would be identified by the form of φ alone.
+fn identifiable(frame: &Frame, stage: &FirstStage, responses: usize) -> usize {
+    if frame.family != Family::Instrument {
+        return 0;
+    }
+    let directions = stage.location.signal.columns();
+    if directions < frame.causes.len() {
+        return directions;
+    }
+    // Distinct combinations almost surely have distinct sums under these weights.
+    let weights: Vec<f64> = (0..frame.parents.len())
+        .map(|parent| (parent as f64 + 2.0).ln().sin())
+        .collect();
+    count_distinct(&frame.parents.values.combine(&weights), responses + 2) - 1
+}
+
+/// Too few values for a continuous first stage to be near the truth.
+pub const LUMPY: usize = 4;

@@ -1,0 +1,109 @@
+//! The terms of the outcome model: products of a function of the causes and one of the hidden type.
+
+use itertools::iproduct;
+
+use super::richness::Richness;
+use crate::continuous::basis::Basis;
+use crate::continuous::matrix::{Matrix, multiply};
+use crate::continuous::passes::Rows;
+
+/// Rows of ψ and of φ, the constant being row 0 of each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Product {
+    pub response: usize,
+    pub feature: usize,
+}
+
+/// φ is the constant, the basis of the type, the covariates' indices, then each type variable times each index.
+#[derive(Debug, Clone)]
+pub struct Terms<'a> {
+    pub responses: Basis,
+    pub types: Basis,
+    pub causes: &'a Matrix,
+    /// The variables that make up each row's hidden type.
+    pub hidden: &'a Matrix,
+    pub index: &'a Matrix,
+}
+
+impl Terms<'_> {
+    pub fn up_to(&self, richness: Richness) -> Self {
+        Self {
+            responses: self.responses.up_to(richness.response),
+            types: self.types.up_to(richness.baseline),
+            ..*self
+        }
+    }
+
+    pub fn feature_count(&self) -> usize {
+        1 + self.types.len() + self.index.rows() * (1 + self.hidden.rows())
+    }
+
+    /// Whether a row of φ is one of the covariates' indices, which hidden types have no part in.
+    pub fn is_index(&self, feature: usize) -> bool {
+        (1..=self.index.rows()).contains(&feature.saturating_sub(self.types.len()))
+    }
+
+    /// The baseline's terms, then those of each response function in turn.
+    pub fn products(&self, richness: Richness) -> Vec<Product> {
+        let levels = |basis: &Basis| -> Vec<usize> {
+            [0].into_iter()
+                .chain(basis.terms().iter().map(|term| term.level))
+                .collect()
+        };
+        let (responses, mut features) = (levels(&self.responses), levels(&self.types));
+        let plain = features.len() + self.index.rows();
+        features.resize(plain, 1);
+        features.resize(self.feature_count(), 2);
+        let is_term = |&Product { response, feature }: &Product| {
+            // An index alone is among the covariates, and its products with the type stay in the baseline.
+            let has_place = if response == 0 {
+                feature > 0 && !self.is_index(feature)
+            } else {
+                feature < plain
+            };
+            has_place && richness.includes(responses[response], features[feature])
+        };
+        iproduct!(0..responses.len(), 0..features.len())
+            .map(|(response, feature)| Product { response, feature })
+            .filter(is_term)
+            .collect()
+    }
+
+    /// ψ for some rows.
+    pub fn responses_of(&self, rows: Rows) -> Matrix {
+        self.responses
+            .evaluate_with_constant(&self.causes.slice(rows))
+    }
+
+    /// φ for some rows.
+    pub fn features_of(&self, rows: Rows) -> Matrix {
+        self.features(&self.hidden.slice(rows.clone()), &self.index.slice(rows))
+    }
+
+    pub fn features(&self, hidden: &Matrix, index: &Matrix) -> Matrix {
+        let mut features = self.types.evaluate_with_constant(hidden);
+        index.each_row().for_each(|index| features.push(index));
+        for (hidden, index) in iproduct!(hidden.each_row(), index.each_row()) {
+            features.push_product(hidden, index);
+        }
+        features
+    }
+}
+
+/// The products for some rows, followed by `others`.
+pub fn evaluate(
+    products: &[Product],
+    responses: &Matrix,
+    features: &Matrix,
+    others: &Matrix,
+) -> Matrix {
+    let firsts = products
+        .iter()
+        .map(|product| responses.row(product.response));
+    let mut values = Matrix::from_rows(responses.columns(), firsts.chain(others.each_row()));
+    products
+        .iter()
+        .enumerate()
+        .for_each(|(row, product)| multiply(values.row_mut(row), features.row(product.feature)));
+    values
+}
