@@ -178,6 +178,14 @@ impl Variables {
         count_distinct(self.values.row(variable), most)
     }
 
+    /// One number for each row, equal for rows that agree on every variable and almost surely for no others.
+    pub fn combinations(&self) -> Vec<f64> {
+        let weights: Vec<f64> = (0..self.len())
+            .map(|variable| (variable as f64 + 2.0).ln().sin())
+            .collect();
+        self.values.combine(&weights)
+    }
+
     /// The first variable that comes from the named column.
     pub fn position(&self, column: &str) -> Option<usize> {
         find_name(

@@ -154,6 +154,13 @@ impl Location {
             .plus(1.0, &self.covariate_part.slice(rows))
     }
 
+    /// The parents' part of the location, leaving out any products with covariates.
+    pub fn of_parents_alone(&self, parents: &Matrix) -> Matrix {
+        self.slopes
+            .slice(0..self.terms.basis.len())
+            .times(&self.terms.basis.evaluate(parents))
+    }
+
     /// The parents' terms for these rows, orthonormal and free of the covariates.
     pub fn regressors(&self, frame: &Frame, rows: Rows) -> Matrix {
         let terms = self.terms.evaluate(

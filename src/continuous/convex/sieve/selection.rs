@@ -277,11 +277,7 @@ fn identifiable(frame: &Frame, stage: &FirstStage, responses: usize) -> usize {
     if directions < frame.causes.len() {
         return directions;
     }
-    // Distinct combinations almost surely have distinct sums under these weights.
-    let weights: Vec<f64> = (0..frame.parents.len())
-        .map(|parent| (parent as f64 + 2.0).ln().sin())
-        .collect();
-    count_distinct(&frame.parents.values.combine(&weights), responses + 2) - 1
+    count_distinct(&frame.parents.combinations(), responses + 2) - 1
 }
 
 /// Too few values for a continuous first stage to be near the truth.
