@@ -1,11 +1,32 @@
-//! The `discrete` method.
+//! The `discrete` method: for tables of categories, a point where the graph identifies the effect,
+//! bounds where it does not, or a whole interventional distribution.
 
+mod bounds;
+mod circuit;
+mod effects;
+mod independence;
+mod laws;
+mod learn;
+mod limit;
+mod plug_in;
+mod query;
+mod routes;
+mod sample;
+mod target;
+mod validate;
+mod wording;
+
+pub use learn::{Distribution, Generator};
+
+use crate::Result;
 use crate::control::Control;
-use crate::engine::{Engine, Stage};
-use crate::spec::Request;
-use crate::study::Study;
+use crate::engine::{Engine, Stage, pack};
+use crate::spec::{DiscreteSettings, Estimand, Method, Report, Request};
+use crate::study::{Study, count_interventions};
 use crate::table::Summary;
-use crate::{Error, Result, refuse};
+use query::Query;
+use routes::Routes;
+use sample::Sample;
 
 pub struct Discrete;
 
@@ -14,15 +35,67 @@ impl Engine for Discrete {
         "discrete"
     }
 
-    fn validate(&self, _request: &Request, _summary: &Summary) -> Result<()> {
-        refuse!("method.type", "the discrete method is not available yet")
+    fn validate(&self, request: &Request, summary: &Summary) -> Result<()> {
+        steps(request, summary).map(drop)
     }
 
-    fn cost(&self, _request: &Request, _summary: &Summary) -> f64 {
-        0.0
+    fn cost(&self, request: &Request, summary: &Summary) -> f64 {
+        steps(request, summary).unwrap_or_default() * 3e-9
     }
 
-    fn prepare(&self, _study: &Study, _control: &Control) -> Result<Stage> {
-        Err(Error::internal("not written yet"))
+    fn prepare(&self, study: &Study, control: &Control) -> Result<Stage> {
+        let request = study.request;
+        let query = Query::new(request)?;
+        let sample = Sample::new(study, &query.graph)?;
+        let mut report = Report {
+            assumptions: wording::premises(request, &query),
+            ..Report::default()
+        };
+        wording::identification(&query, &mut report)?;
+        let settings = match &request.method {
+            Method::Discrete(settings) => settings.clone(),
+            _ => DiscreteSettings::default(),
+        };
+        let refuted = settings.test_independences
+            && independence::refute(&query.graph, &sample, request, &mut report, control)?;
+        (report.settings).insert(
+            "test_independences".into(),
+            settings.test_independences.into(),
+        );
+        let model = if matches!(request.estimand, Estimand::Distribution { .. }) {
+            Some(pack(&learn::fit(
+                request,
+                &query,
+                &sample,
+                &mut report,
+                control,
+            )?)?)
+        } else {
+            effects::estimate(study, &query, &sample, refuted, &mut report, control)?;
+            None
+        };
+        let report = Box::new(report);
+        Ok(Stage::Done { report, model })
     }
+}
+
+/// Checks everything that needs no rows, table sizes included, and counts the job's steps roughly.
+fn steps(request: &Request, summary: &Summary) -> Result<f64> {
+    let query = Query::new(request)?;
+    let sizes = validate::check(request, &query, summary)?;
+    let reading = (summary.rows * sizes.len()) as f64;
+    if matches!(request.estimand, Estimand::Distribution { .. }) {
+        return Ok(10.0 * (reading + learn::plan(&query, &sizes)?.circuit.work() as f64));
+    }
+    let routes = Routes::new(request, &query, &sizes)?;
+    for layout in &routes.programs {
+        validate::orders(layout, &query, summary)?;
+    }
+    let each = routes.steps(&sizes, summary.rows);
+    Ok(10.0 * reading + each * count_interventions(request, summary) as f64)
+}
+
+/// How often a true graph may be rejected. It is small, since each rejection costs coverage.
+fn test_level(request: &Request) -> f64 {
+    (1.0 - request.confidence) / 20.0
 }

@@ -105,12 +105,18 @@ impl Question {
         if let Some(both) = treatments.intersection(&outcomes).next() {
             refuse!("outcomes", "`{}` is also a treatment", graph.name(both));
         }
-        Verdict::of(&graph, &treatments, &outcomes)
+        Verdict::of(&graph, &treatments, &outcomes, "graph")
     }
 }
 
 impl Verdict {
-    fn of(graph: &Graph, treatments: &NodeSet, outcomes: &NodeSet) -> Result<Self> {
+    /// `treatments` and `outcomes` are disjoint. Errors name `field`.
+    pub fn of(
+        graph: &Graph,
+        treatments: &NodeSet,
+        outcomes: &NodeSet,
+        field: &str,
+    ) -> Result<Self> {
         let names = |set: &NodeSet| set.ones().map(|n| graph.name(n).to_owned()).collect_vec();
         let spelled = |set: &NodeSet| set.ones().map(|n| text_name(graph.name(n))).join(", ");
         let mut verdict = Self {
@@ -125,7 +131,7 @@ impl Verdict {
             hedge: None,
             explanation: "The observed distribution determines this effect.".into(),
         };
-        match graph.identify(treatments, outcomes, "graph")? {
+        match graph.identify(treatments, outcomes, field)? {
             Identification::Formula(formula) => {
                 let asked = treatments | outcomes;
                 let others = graph.set(formula.free(graph).difference(&asked));
@@ -144,7 +150,7 @@ impl Verdict {
             Identification::Hedge(hedge) => {
                 verdict.identifiable = false;
                 verdict.explanation = format!(
-                    "No amount of data determines this effect: {}. A job can still bound it.",
+                    "No amount of data determines this effect: {}.",
                     hedge.explain(graph)
                 );
                 verdict.hedge = Some(HedgeNodes {

@@ -139,12 +139,17 @@ impl Graph {
 
     /// The same nodes, with no directed edge out of `causes`: what is left are the back-door paths.
     pub fn without_edges_from(&self, causes: &NodeSet) -> Self {
+        self.without_edges(causes, &self.all())
+    }
+
+    /// The same nodes, with no directed edge from one of `causes` to one of `effects`.
+    pub fn without_edges(&self, causes: &NodeSet, effects: &NodeSet) -> Self {
         let mut graph = self.clone();
-        for parents in &mut graph.parents {
-            parents.retain(|&parent| !causes.contains(parent));
+        for effect in effects.ones() {
+            graph.parents[effect].retain(|&parent| !causes.contains(parent));
         }
         for cause in causes.ones() {
-            graph.children[cause].clear();
+            graph.children[cause].retain(|&child| !effects.contains(child));
         }
         graph
     }

@@ -1,0 +1,186 @@
+//! Each effect from the best of its routes.
+
+use itertools::Itertools;
+
+use super::bounds::{Halt, Program};
+use super::limit::Limits;
+use super::plug_in::PlugIn;
+use super::query::Query;
+use super::routes::Routes;
+use super::sample::{Sample, State};
+use super::target::Target;
+use super::{test_level, wording};
+use crate::Result;
+use crate::control::Control;
+use crate::spec::{Effect, Range, Report, Status};
+use crate::study::Study;
+
+/// One effect on its way.
+struct Case<'a> {
+    /// `at`, then any `versus`.
+    states: Vec<&'a State>,
+    limits: Limits,
+    /// Nothing can improve on `limits`.
+    is_settled: bool,
+    status: Status,
+}
+
+/// Fills in the effects and what is to be said of them. `refuted` tells of an earlier test.
+pub fn estimate(
+    study: &Study,
+    query: &Query,
+    sample: &Sample,
+    refuted: bool,
+    report: &mut Report,
+    control: &Control,
+) -> Result<()> {
+    let request = study.request;
+    let routes = Routes::new(request, query, &sample.sizes)?;
+    let target = Target::new(request, &sample.levels[query.outcomes[0]])?;
+    let state = |at, field: &str| sample.state(&query.treatments, at, field);
+    let places = study.at.iter().enumerate();
+    let states: Vec<State> = places
+        .map(|(i, at)| state(at, &format!("at[{i}]")))
+        .try_collect()?;
+    let versus = study
+        .versus
+        .as_ref()
+        .map(|at| state(at, "versus"))
+        .transpose()?;
+    let acting = query.acting_treatments();
+    let start = |at| {
+        let is_same = |versus: &State| {
+            acting
+                .ones()
+                .all(|node| versus[node] == State::as_slice(at)[node])
+        };
+        let is_zero = versus.as_ref().is_some_and(is_same);
+        Case {
+            states: [at].into_iter().chain(&versus).collect(),
+            limits: if is_zero {
+                Limits::zero()
+            } else {
+                Limits::default()
+            },
+            is_settled: is_zero,
+            status: if refuted {
+                Status::Rejected
+            } else {
+                Status::Bounded
+            },
+        }
+    };
+    let mut cases = states.iter().map(start).collect_vec();
+    if !refuted {
+        let job = Job {
+            study,
+            query,
+            sample,
+            routes: &routes,
+            target: &target,
+            control,
+        };
+        job.plug_in(&mut cases, report)?;
+        job.programs(&mut cases, report)?;
+    }
+    let has_sharp_program = routes.programs.iter().any(|layout| layout.is_sharp);
+    let in_units = |(lower, upper)| Some(Range::new(target.effect(lower), target.effect(upper)));
+    for (at, case) in study.at.iter().zip(cases) {
+        let mut effect = Effect::new(at.clone(), case.status);
+        if case.status == Status::Bounded {
+            let (limits, range) = (case.limits, target.range());
+            effect.bounds = in_units(limits.bounds(range));
+            effect.interval =
+                in_units(limits.interval(range, request.confidence, sample.freedom()));
+            effect.sharp = Some(case.is_settled || has_sharp_program);
+        }
+        report.effects.push(effect);
+    }
+    wording::effects(request, &routes, &target, report);
+    Ok(())
+}
+
+struct Job<'a> {
+    study: &'a Study<'a>,
+    query: &'a Query,
+    sample: &'a Sample,
+    routes: &'a Routes,
+    target: &'a Target,
+    control: &'a Control,
+}
+
+impl Job<'_> {
+    fn plug_in(&self, cases: &mut [Case], report: &mut Report) -> Result<()> {
+        let Some((laws, output)) = &self.routes.factors else {
+            return Ok(());
+        };
+        let counts = laws.counts(self.sample, &self.sample.masses);
+        let mut plug_in = PlugIn::new(laws, *output, self.sample, &counts);
+        let has_sharp_program = self.routes.programs.iter().any(|layout| layout.is_sharp);
+        // A sharp program also makes the estimate obey the assumptions.
+        let defers = has_sharp_program && self.study.request.assume.stated().next().is_some();
+        let mut most_unknown: f64 = 0.0;
+        for case in cases.iter_mut().filter(|case| !case.is_settled) {
+            self.control.check()?;
+            let unknown = case.states.iter().map(|state| plug_in.unknown(state));
+            let unknown = unknown.fold(0.0, f64::max);
+            most_unknown = most_unknown.max(unknown);
+            case.is_settled = self.routes.is_point && unknown == 0.0 && !defers;
+            if case.is_settled || !has_sharp_program {
+                case.limits = plug_in.limits(self.target, &case.states);
+            }
+        }
+        if laws.is_identified {
+            wording::gaps(
+                &self.query.graph,
+                laws,
+                self.sample,
+                &counts,
+                most_unknown,
+                report,
+            );
+        }
+        Ok(())
+    }
+
+    fn programs(&self, cases: &mut [Case], report: &mut Report) -> Result<()> {
+        let request = self.study.request;
+        let is_needed = request.assume.stated().next().is_some()
+            || !self.routes.is_point
+            || cases.iter().any(|case| !case.is_settled);
+        let (layouts, count) = (&self.routes.programs, cases.len());
+        for (index, layout) in layouts.iter().enumerate().filter(|_| is_needed) {
+            let mut program = Program::new(layout, self.sample, request.seed, self.control);
+            let misfit = finished(program.fit(test_level(request) / layouts.len() as f64))?;
+            if let Some(misfit) = &misfit {
+                wording::program(request, &self.query.graph, layout, misfit, report);
+            }
+            if misfit.is_none_or(|misfit| misfit.is_beyond_noise) {
+                let status = misfit.map_or(Status::Unconverged, |_| Status::Rejected);
+                cases.iter_mut().for_each(|case| case.status = status);
+                break;
+            }
+            for (done, case) in cases.iter_mut().enumerate().filter(|(_, c)| !c.is_settled) {
+                let share = (index * count + done) as f64 / (layouts.len() * count) as f64;
+                self.control.advance(share)?;
+                match finished(program.limits(self.target, &case.states))? {
+                    Some([below, above]) => {
+                        case.limits.below.push(below);
+                        case.limits.above.push(above);
+                    }
+                    None => case.status = Status::Unconverged,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A solver that gives up is a status, not an error.
+fn finished<T>(outcome: Result<T, Halt>) -> Result<Option<T>> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(Halt::Stalled) => Ok(None),
+        Err(Halt::Failed(error)) => Err(error),
+    }
+}
