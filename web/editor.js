@@ -92,8 +92,8 @@ export function editor(dataset, request) {
     ),
     card("3. Question", asked),
     card("4. Assumptions", assumed),
-    refusal,
-    h("div", { class: "actions" }, run, snippets(request)),
+    h("div", { class: "stack run-bar" }, refusal, h("div", {}, run)),
+    h("div", { class: "actions" }, snippets(request)),
   );
 
   // A browser cannot point at an invalid control while it is folded away.

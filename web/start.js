@@ -89,7 +89,7 @@ export async function startView() {
       h(
         "p",
         {},
-        "When hidden causes confound the data, no single estimate is honest. Get the range of effects that your data and your assumptions allow.",
+        "Hidden causes can mislead any regression. Find the range of effects that your data and your assumptions allow.",
       ),
     ),
     card(

@@ -38,9 +38,14 @@ impl Draft {
     }
 
     #[inline]
-    fn push_form(&mut self, value: f64, form: Form) {
+    pub fn push_form(&mut self, value: f64, form: Form) {
         self.values.push(value);
         self.forms.push(form);
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.values.reserve(rows);
+        self.forms.reserve(rows);
     }
 
     /// Adds empty cells, or removes the last ones.
@@ -149,7 +154,8 @@ impl Draft {
 
 /// Text without outer spaces, or the quotes that a space after the separator leaves in place.
 pub fn tidy(text: &str) -> &str {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}');
+    let text = text
+        .trim_matches(|c: char| c.is_whitespace() || ['\0', '\u{feff}', '\u{200b}'].contains(&c));
     let unquoted = text
         .strip_prefix('"')
         .and_then(|text| text.strip_suffix('"'));

@@ -2,15 +2,13 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
-use super::DecimalMark::{Comma, Point};
 use super::draft::{Draft, Form, tidy};
 use super::options::entries;
-use super::typing::{Census, Typed};
-use super::{Column, Limits, ReadOptions, Summary, Table, find_name, quoted};
+use super::typing::{Census, Convention, Typed};
+use super::{Column, DecimalMark, Limits, ReadOptions, Summary, Table, find_name, footer, quoted};
 use crate::{Error, Result};
-
-const TOTAL_WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 
 /// Rows of cells, each with its place in the file.
 #[derive(Debug, Clone, Default)]
@@ -62,8 +60,8 @@ pub struct Grid<'a> {
     names: Vec<String>,
     pub body: Body,
     pub notes: Vec<String>,
-    /// False where 1.234 is as likely to be a thousand and more.
-    pub trust_points: bool,
+    /// The decimal mark that files of this kind mostly have.
+    pub usual_mark: DecimalMark,
 }
 
 impl<'a> Grid<'a> {
@@ -75,7 +73,7 @@ impl<'a> Grid<'a> {
             names: Vec::new(),
             body: Body::default(),
             notes: Vec::new(),
-            trust_points: true,
+            usual_mark: DecimalMark::Point,
         }
     }
 
@@ -83,7 +81,11 @@ impl<'a> Grid<'a> {
     pub fn add_column(&mut self, name: &str) -> Result<&mut Draft> {
         self.limits
             .check_shape(self.body.rows, self.names.len() + 1)?;
-        let name = tidy(name).split_whitespace().join(" ");
+        let name = tidy(name)
+            .split_whitespace()
+            .join(" ")
+            .nfc()
+            .collect::<String>();
         let verbatim = entries(&self.options.categorical)
             .any(|wanted| wanted.to_lowercase() == name.to_lowercase());
         self.names.push(name);
@@ -132,7 +134,10 @@ impl<'a> Grid<'a> {
     /// Leaves out the totals and remarks that people write below a table. Gives the last place kept.
     pub fn trim_footer(&mut self) -> usize {
         let all_rows = self.body.rows;
-        while self.body.rows > 1 && all_rows - self.body.rows < 50 && self.ends_in_footer() {
+        while self.body.rows > 1
+            && all_rows - self.body.rows < 50
+            && footer::is_footer(&self.body.drafts, self.body.rows - 1)
+        {
             self.body.rows -= 1;
         }
         let rows = self.body.rows;
@@ -148,27 +153,6 @@ impl<'a> Grid<'a> {
             ));
         }
         self.body.place(rows.saturating_sub(1))
-    }
-
-    fn ends_in_footer(&self) -> bool {
-        let row = self.body.rows - 1;
-        let filled = |row: usize| {
-            self.body
-                .drafts
-                .iter()
-                .filter(move |draft| draft.forms[row] != Form::Empty)
-        };
-        let Some((draft, word)) = filled(row)
-            .next()
-            .and_then(|draft| Some((draft, draft.word(row)?)))
-        else {
-            return false;
-        };
-        let text = String::from_utf8_lossy(word).to_lowercase();
-        let is_total = TOTAL_WORDS.contains(&text.trim_end_matches(':'));
-        let is_remark =
-            filled(row).count() == 1 && filled(0).count() > 1 && text.contains([' ', ':']);
-        (is_total || is_remark) && (0..row).all(|earlier| draft.word(earlier) != Some(word))
     }
 
     /// Drops columns with no name that are empty or just number the rows, and names the others.
@@ -209,15 +193,12 @@ impl<'a> Grid<'a> {
         let missing = entries(&self.options.missing).collect_vec();
         let drafts = std::mem::take(&mut self.body.drafts).into_par_iter();
         let columns: Vec<Census> = drafts.map(|draft| Census::of(draft, &missing)).collect();
-        let shown = [Point, Comma]
-            .into_iter()
-            .filter(|&mark| columns.iter().any(|column| column.shows(mark)));
-        let mark = self.options.decimal.or(shown.exactly_one().ok());
-        if mark == Some(Comma) {
+        let convention = Convention::of(&columns, self.options.decimal, self.usual_mark);
+        if convention.shown == Some(DecimalMark::Comma) {
             self.notes
                 .push("Numbers were read with a decimal comma.".into());
         }
-        let settle = |column: Census| column.settle(mark, self.trust_points, &missing);
+        let settle = |column: Census| column.settle(convention, &missing);
         let typed: Vec<Typed> = columns.into_par_iter().map(settle).collect();
 
         let (mut table, mut problems) = (Table::default(), Vec::new());

@@ -2,6 +2,7 @@
 
 mod column;
 mod draft;
+mod footer;
 mod formats;
 mod grid;
 mod header;

@@ -26,11 +26,25 @@ pub struct Number {
 /// The quick path, for numbers as programs write them.
 #[inline]
 pub fn plain(text: &[u8]) -> Option<(f64, Marks)> {
-    if let [digit @ b'0'..=b'9'] = text {
-        return Some((f64::from(digit - b'0'), Marks::Silent));
+    let (value, marks, length) = plain_prefix(text)?;
+    (length == text.len()).then_some((value, marks))
+}
+
+/// The plain number at the start of `text`, and its length.
+#[inline(always)]
+pub fn plain_prefix(text: &[u8]) -> Option<(f64, Marks, usize)> {
+    // Survey data are mostly short whole numbers.
+    let mut whole = 0;
+    for (length, &byte) in text.iter().enumerate().take(8) {
+        match byte {
+            b'0'..=b'9' => whole = 10 * whole + u32::from(byte - b'0'),
+            b'.' | b'e' | b'E' => break,
+            _ if length == 0 => break,
+            _ => return Some((whole.into(), Marks::Silent, length)),
+        }
     }
-    let value: f64 = fast_float2::parse(text).ok()?;
-    let size = value.abs();
+    let (value, length): (f64, _) = fast_float2::parse_partial(text).ok()?;
+    let (text, size) = (&text[..length], value.abs());
     let marks = match text {
         [.., b'.', _, b'0'..=b'9', _] if (1.0..1000.0).contains(&size) => Marks::Either(Point),
         _ if size < EXACT_WHOLE && value as i64 as f64 != value => Marks::Shows(Point),
@@ -39,7 +53,7 @@ pub fn plain(text: &[u8]) -> Option<(f64, Marks)> {
         }
         _ => return None,
     };
-    Some((value, marks))
+    Some((value, marks, length))
 }
 
 /// True for a long identifier, which as a float could equal its neighbour.

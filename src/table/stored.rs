@@ -19,7 +19,7 @@ impl Values {
                 if width == FLOAT_WIDTH {
                     bytes.extend(numbers.iter().flat_map(|x| x.to_le_bytes()));
                 } else {
-                    let whole = |x: &f64| (!x.is_nan()).then_some(*x as i32);
+                    let whole = |x: &f64| (!x.is_nan()).then_some(low_bits(*x));
                     write_whole(&mut bytes, width, numbers.iter().map(whole));
                 }
                 bytes
@@ -42,10 +42,6 @@ impl Values {
 
     /// A hash that is the same in every build and on every machine.
     pub(super) fn fingerprint(&self) -> u64 {
-        let mix = |hash: u64, word: u64| {
-            let product = u128::from(hash ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
-            product as u64 ^ (product >> 64) as u64
-        };
         match self {
             Self::Numbers(numbers) => {
                 // Adding zero folds -0 into 0.
@@ -56,24 +52,52 @@ impl Values {
                         (x + 0.0).to_bits()
                     }
                 };
-                numbers.iter().map(bits).fold(0, mix)
+                hash(numbers.iter().map(bits))
             }
             Self::Labels { codes, labels } => {
                 let text = labels.iter().flat_map(|label| label.bytes().chain([0xff]));
-                let hash = text.map(u64::from).fold(1, mix);
-                codes.iter().copied().map(u64::from).fold(hash, mix)
+                hash(
+                    text.map(u64::from)
+                        .chain(codes.iter().copied().map(u64::from)),
+                )
             }
         }
     }
 }
 
+/// A sum of one product for each word and its place, so that no step waits for the one before.
+fn hash(words: impl Iterator<Item = u64>) -> u64 {
+    let (sum, _) = words.fold((0u64, 0u64), |(sum, key), word| {
+        let key = key.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let product = u128::from(word ^ 0x243f_6a88_85a3_08d3) * u128::from(key);
+        (
+            sum.wrapping_add(product as u64 ^ (product >> 64) as u64),
+            key,
+        )
+    });
+    sum
+}
+
+/// The low bits of a whole number, by an addition that vectorises where a cast does not.
+fn low_bits(x: f64) -> i32 {
+    (x + (3u64 << 51) as f64).to_bits() as i32
+}
+
 fn narrowest(numbers: &[f64]) -> u8 {
     let mut bits = 0;
-    for &x in numbers.iter().filter(|x| !x.is_nan()) {
-        if f64::from(x as i32) != x {
-            return FLOAT_WIDTH;
+    for chunk in numbers.chunks(1024) {
+        let present = chunk.iter().map(|&x| if x.is_nan() { 0.0 } else { x });
+        let size = |x: f64| {
+            if f64::from(low_bits(x)) == x {
+                low_bits(x).unsigned_abs()
+            } else {
+                u32::MAX
+            }
+        };
+        bits = present.map(size).fold(bits, |all, size| all | size);
+        if bits == u32::MAX {
+            break;
         }
-        bits |= (x as i32).unsigned_abs();
     }
     match bits {
         0..0x80 => 1,

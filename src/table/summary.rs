@@ -1,11 +1,10 @@
 //! What is known of a table without loading it: enough to check a request.
 
-use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Column, Table, Values, find_name};
+use super::{Column, MISSING_LABEL, Table, Values, find_name};
 use crate::spec::Level;
 
 /// A numeric column with at most this many distinct values can be taken as categories.
@@ -76,9 +75,7 @@ impl ColumnSummary {
         let mut summary = Self {
             name: column.name.clone(),
             kind: ColumnType::Numeric,
-            missing: (0..column.len())
-                .filter(|&row| column.is_missing(row))
-                .count(),
+            missing: 0,
             distinct: None,
             levels: None,
             min: None,
@@ -88,18 +85,19 @@ impl ColumnSummary {
         };
         match &column.values {
             Values::Numbers(numbers) => {
-                let present = || numbers.iter().map(|x| x + 0.0).filter(|x| !x.is_nan());
-                (summary.min, summary.max) =
-                    (present().reduce(f64::min), present().reduce(f64::max));
-                let mut seen = HashSet::default();
-                if present().all(|x| !seen.insert(x.to_bits()) || seen.len() <= LISTED_LEVELS) {
-                    let mut levels: Vec<f64> = seen.into_iter().map(f64::from_bits).collect();
-                    levels.sort_by(f64::total_cmp);
-                    summary.distinct = Some(levels.len());
-                    summary.levels = Some(levels.into_iter().map(Level::Number).collect());
+                let (least, greatest);
+                (least, greatest, summary.missing) = extent(numbers);
+                if least <= greatest {
+                    // Adding zero folds -0 into 0.
+                    (summary.min, summary.max) = (Some(least + 0.0), Some(greatest + 0.0));
                 }
+                let levels = few_levels(numbers);
+                summary.distinct = levels.as_ref().map(Vec::len);
+                summary.levels =
+                    levels.map(|levels| levels.into_iter().map(Level::Number).collect());
             }
-            Values::Labels { labels, .. } => {
+            Values::Labels { codes, labels } => {
+                summary.missing = codes.iter().filter(|&&code| code == MISSING_LABEL).count();
                 summary.kind = ColumnType::Categorical;
                 summary.distinct = Some(labels.len());
                 summary.levels = (labels.len() <= LISTED_LEVELS)
@@ -108,4 +106,53 @@ impl ColumnSummary {
         }
         summary
     }
+}
+
+/// The least and greatest numbers, and how many are missing. Separate lanes let it vectorise.
+fn extent(numbers: &[f64]) -> (f64, f64, usize) {
+    const LANES: usize = 8;
+    let (mut least, mut greatest, mut missing) =
+        ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], 0);
+    let mut add = |chunk: &[f64]| {
+        for (lane, &x) in chunk.iter().enumerate() {
+            least[lane] = if x < least[lane] { x } else { least[lane] };
+            greatest[lane] = if x > greatest[lane] {
+                x
+            } else {
+                greatest[lane]
+            };
+            missing += usize::from(x.is_nan());
+        }
+    };
+    let (chunks, rest) = numbers.as_chunks::<LANES>();
+    chunks.iter().for_each(|chunk| add(chunk));
+    add(rest);
+    (
+        least.into_iter().fold(f64::INFINITY, f64::min),
+        greatest.into_iter().fold(f64::NEG_INFINITY, f64::max),
+        missing,
+    )
+}
+
+/// The sorted distinct numbers, unless there are too many to list.
+fn few_levels(numbers: &[f64]) -> Option<Vec<f64>> {
+    let mut levels: Vec<f64> = Vec::new();
+    // Nearly every cell is found in this cache, and needs no search.
+    let mut seen = [u64::MAX; 1 << 10];
+    for &x in numbers {
+        let slot = &mut seen[(x.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];
+        if *slot == x.to_bits() {
+            continue;
+        }
+        *slot = x.to_bits();
+        if !x.is_nan()
+            && let Err(place) = levels.binary_search_by(|level| level.total_cmp(&(x + 0.0)))
+        {
+            if levels.len() == LISTED_LEVELS {
+                return None;
+            }
+            levels.insert(place, x + 0.0);
+        }
+    }
+    Some(levels)
 }

@@ -52,6 +52,7 @@ fn every_way_of_saving_gives_the_clean_table() {
         format!("# Exported: 2024-01-02\nYear,2024\n{CLEAN}"),
         format!("Details,,Place\n{CLEAN}"),
         format!("{CLEAN}Total,2,\n"),
+        CLEAN.replace("1,south", "1,ｓｏｕｔｈ."),
         format!("{CLEAN}\nSource: our survey\n"),
         format!("sep=;\n{semicolons}"),
         semicolons.replace("1234", "1.234"),
@@ -169,6 +170,17 @@ fn different_things_stay_apart() {
 }
 
 #[test]
+fn a_row_of_sums_is_left_out_whatever_it_is_called() {
+    let rows = "a,1.5,1\nb,2,0\na,3,1\nb,4,0\n";
+    let rows_after = |last: &str| read(format!("k,x,y\n{rows}{last}\n")).unwrap().1.rows;
+    assert_eq!(
+        ["Summe,10.5,2", ",10.5,2", ",10.5,"].map(rows_after),
+        [4; 3]
+    );
+    assert_eq!(["a,10.5,2", "c,10.5,1", "c,11,2"].map(rows_after), [5; 3]);
+}
+
+#[test]
 fn one_column_shows_the_decimal_mark_of_another() {
     assert_eq!(
         contents(read("a;b\n1.234;0,5\n").unwrap()),
@@ -239,6 +251,17 @@ proptest! {
         let text = format!("x;y\n{x:e};{y}\n0.5;0.5\n");
         prop_assert_eq!(&contents(read(&text).unwrap()), &meant);
         prop_assert_eq!(&contents(read(text.replace('.', ",")).unwrap()), &meant);
+    }
+
+    /// Simple lines take a quicker path than the rest, which a spare separator forces.
+    #[test]
+    fn both_paths_agree(cells in prop::collection::vec(r#"[01a. e-]{0,4}|"[01a,\n]{0,3}("")?""#, 16), crlf: bool) {
+        let file = |end: &str| {
+            let end = if crlf { end.replace('\n', "\r\n") } else { end.into() };
+            let rows: String = cells.chunks(2).map(|row| row.join(",") + &end).collect();
+            format!("{:?}", read(format!("x,y\n{}{rows}", "1,2\n".repeat(100))))
+        };
+        prop_assert_eq!(file("\n"), file(",\n"));
     }
 
     #[test]

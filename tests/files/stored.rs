@@ -1,5 +1,6 @@
 //! The stored form of a column.
 
+use causal_bounds::spec::Level;
 use causal_bounds::table::{Column, MISSING_LABEL, Summary, Table, Values};
 use proptest::prelude::*;
 
@@ -36,12 +37,37 @@ fn the_format_and_the_fingerprint_do_not_drift() {
             .remove(0)
             .fingerprint
     };
-    assert_eq!(fingerprint(&[-0.0, 1.5, f64::NAN]), "32ef96f2a0eba6b2");
+    assert_eq!(fingerprint(&[-0.0, 1.5, f64::NAN]), "b2217b07f9b1d3ae");
     assert_ne!(fingerprint(&[0.0, 1.0]), fingerprint(&[1.0, 0.0]));
+}
+
+#[test]
+fn a_summary_counts_and_orders_what_is_there() {
+    let summary = |numbers: Vec<f64>| {
+        Summary::of(&Table {
+            columns: vec![Column::numbers("x", numbers)],
+        })
+        .columns
+        .remove(0)
+    };
+    let few = summary([3.0, f64::NAN, -0.0, 0.0, -1.5].repeat(7));
+    assert_eq!((few.min, few.max, few.missing), (Some(-1.5), Some(3.0), 7));
+    assert_eq!(few.levels, Some([-1.5, 0.0, 3.0].map(Level::Number).into()));
+    assert_eq!(
+        [100, 101].map(|count| summary((0..count).map(f64::from).collect()).distinct),
+        [Some(100), None]
+    );
+    assert_eq!(summary(vec![f64::NAN]).min, None);
 }
 
 proptest! {
     #![proptest_config(crate::seeded(500))]
+
+    #[test]
+    fn numbers_come_back(wholes in prop::collection::vec(any::<i64>(), 0..20), shift in 0..64u32, scale in prop::sample::select(vec![1.0, 0.5])) {
+        let values = Values::Numbers(wholes.iter().map(|whole| (whole >> shift) as f64 * scale).collect());
+        prop_assert_eq!(Values::decode(&values.encode()), Ok(values));
+    }
 
     #[test]
     fn labels_come_back(count in 1..400u32, picks in prop::collection::vec(any::<u32>(), 0..50)) {

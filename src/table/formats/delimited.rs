@@ -5,12 +5,13 @@ use std::io::Read;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::layout::Layout;
 use super::records::Records;
 use super::unreadable;
 use crate::table::draft::Cell;
-use crate::table::grid::{Body, Grid};
+use crate::table::grid::Grid;
 use crate::table::header::{self, Row, SAMPLE_ROWS};
-use crate::table::{Limits, ReadOptions, number};
+use crate::table::{DecimalMark, Limits, ReadOptions};
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -138,7 +139,7 @@ impl<R: Read> Blocks<'_, R> {
 fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
     let mut nothing = Vec::new();
     let block = batch.first_mut().unwrap_or(&mut nothing);
-    if block.iter().take(1024).any(|&byte| byte == 0) {
+    if is_binary(block) {
         return Err(Error::File("the file is not CSV, JSON, Parquet, Excel or Stata data; UTF-16 text needs a byte-order mark or the `encoding` option".into()));
     }
     let delimiter = delimiter(block);
@@ -170,7 +171,9 @@ fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
         .rposition(|name| !name.is_empty())
         .map_or(0, |last| last + 1);
     grid.set_header(&names, rows[index].place, index)?;
-    grid.trust_points = delimiter != b';';
+    if delimiter == b';' {
+        grid.usual_mark = DecimalMark::Comma;
+    }
     let (bytes, lines) = ends[index];
     block.drain(..bytes);
     Ok((
@@ -181,6 +184,17 @@ fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
         },
         lines,
     ))
+}
+
+/// Text has no control characters on its first line, and few after it.
+fn is_binary(block: &[u8]) -> bool {
+    let controls = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte < b'\t').count();
+    let start = &block[..block.len().min(4096)];
+    let first_line = start
+        .split(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    controls(first_line) > 0 || 50 * controls(start) > start.len()
 }
 
 /// R's `write.table` numbers its rows and gives that column no place in the header.
@@ -211,81 +225,4 @@ fn delimiter(block: &[u8]) -> u8 {
         .max_by_key(evenness);
     best.or(Some(b' ').filter(|space| evenness(space).is_some()))
         .unwrap_or(b',')
-}
-
-/// What the header says about the lines below it.
-struct Layout {
-    delimiter: u8,
-    /// The number of fields up to the last one with a name.
-    named: usize,
-    empty: Body,
-}
-
-/// One block, parsed. Lines are counted from its start.
-struct Part {
-    body: Body,
-    lines: usize,
-    /// The start of a record whose quotes are still open at the end of the block.
-    open_record: Vec<u8>,
-    /// The line and width of a record that does not fit the header.
-    ragged: Option<(usize, usize)>,
-    /// A line of bare text, which is allowed only below the table.
-    first_remark: Option<usize>,
-}
-
-impl Layout {
-    fn parse(&self, block: &[u8]) -> Part {
-        let mut body = self.empty.clone();
-        let columns = body.drafts.len();
-        let mut records = Records::new(block, self.delimiter);
-        let (mut ragged, mut first_remark) = (None, None);
-        while records.advance() {
-            let width = records.fields().len();
-            if width != columns {
-                let first = records.fields().next().unwrap_or_default().trim_ascii();
-                let overflows = records
-                    .fields()
-                    .skip(columns)
-                    .any(|field| !field.trim_ascii().is_empty());
-                if overflows || width < self.named {
-                    if first.starts_with(b"#") || first == b"\x1a" {
-                        continue;
-                    } else if width == 1 && number::plain(first).is_none() {
-                        first_remark.get_or_insert(records.line);
-                    } else {
-                        ragged = Some((records.line, width));
-                        break;
-                    }
-                }
-                body.drafts
-                    .iter_mut()
-                    .skip(width)
-                    .for_each(|draft| draft.push_empty());
-            }
-            for (draft, field) in body.drafts.iter_mut().zip(records.fields()) {
-                draft.push_text(field);
-            }
-            body.end_row(records.line);
-        }
-        Part {
-            body,
-            lines: records.lines,
-            open_record: records.rest.to_vec(),
-            ragged,
-            first_remark,
-        }
-    }
-
-    fn ragged(&self, earlier_remark: Option<usize>, line: usize, width: usize) -> Error {
-        let (line, width) = earlier_remark.map_or((line, width), |line| (line, 1));
-        let (fields, remedy) = match width {
-            1 => ("field", "complete or remove the line"),
-            _ if width < self.named => ("fields", "complete or remove the line"),
-            _ => ("fields", "put quotes around values that hold the separator"),
-        };
-        Error::File(format!(
-            "line {line} has {width} {fields}, but the header has {}; {remedy}",
-            self.named
-        ))
-    }
 }

@@ -2,6 +2,7 @@
 
 mod delimited;
 mod json;
+mod layout;
 mod parquet;
 mod records;
 mod stata;
@@ -62,13 +63,24 @@ fn read_text<'a>(
         .build(bytes);
     let start = first_bytes(&mut text)?;
     let text = start.as_slice().chain(text);
-    match start.trim_ascii_start() {
-        [b'{', ..] => json::read(text, options, limits),
-        [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[' | b']', ..]) => {
-            json::read(text, options, limits)
-        }
-        _ => delimited::read(text, options, limits),
+    // JSON under a remark is still JSON, so that it is refused and not misread as CSV.
+    let mut lines = start
+        .trim_ascii_start()
+        .split(|&byte| byte == b'\n')
+        .take(2);
+    if lines.any(opens_json) {
+        json::read(text, options, limits)
+    } else {
+        delimited::read(text, options, limits)
     }
+}
+
+fn opens_json(line: &[u8]) -> bool {
+    let mut marks = line.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'{'), None | Some(b'"' | b'}')) | (Some(b'['), None | Some(b'{' | b'[' | b']'))
+    )
 }
 
 fn encoding(options: &ReadOptions) -> Result<Option<&'static Encoding>> {
