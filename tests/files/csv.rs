@@ -241,6 +241,33 @@ fn limits_hold_after_decompression() {
     assert!(read_with(&file, &ReadOptions::default(), &exact).is_ok());
 }
 
+#[test]
+fn a_large_file_is_measured_before_it_is_held() {
+    // 70 gzip members of 3 MiB each; every row is two lines, and one row midway is ragged.
+    let row = format!("1,\"\n{}\"\n", "x".repeat(3 << 10));
+    let rows = gzipped(&row.repeat(1000));
+    let file = [
+        gzipped("a,b\n"),
+        rows.repeat(60),
+        gzipped("1,2,3\n"),
+        rows.repeat(10),
+    ]
+    .concat();
+    let outcome = |rows| {
+        read_with(
+            &file,
+            &ReadOptions::default(),
+            &Limits {
+                rows,
+                ..Limits::default()
+            },
+        )
+        .unwrap_err()
+    };
+    assert!(matches!(outcome(65_000), Error::TooLarge(_)));
+    assert_holds(&outcome(70_001).to_string(), "line 120002 has 3 fields");
+}
+
 proptest! {
     #![proptest_config(crate::seeded(2000))]
 

@@ -1,43 +1,37 @@
 //! CSV and its relatives, parsed in blocks on every core.
 
-use std::io::Read;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::blocks::{Blocks, LONGEST_RECORD};
 use super::layout::Layout;
 use super::records::Records;
-use super::unreadable;
+use super::source::{MEMORY_ON_TRUST, Source};
 use crate::table::draft::Cell;
 use crate::table::grid::Grid;
 use crate::table::header::{self, Row, SAMPLE_ROWS};
 use crate::table::{DecimalMark, Limits, ReadOptions};
 use crate::{Error, Result};
 
-const BLOCK_BYTES: usize = 256 << 10;
-const BLOCKS_AT_ONCE: usize = 16;
-const LONGEST_RECORD: usize = 4 << 20;
 /// A later one must split the lines more evenly to be chosen. Commas come after semicolons and tabs
 /// because they may be decimal marks.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
-pub fn read<'a>(
-    text: impl Read + Send,
-    options: &'a ReadOptions,
-    limits: &'a Limits,
-) -> Result<Grid<'a>> {
-    let mut blocks = Blocks {
-        text,
-        limits,
-        bytes: 0,
-        unfinished_line: Vec::new(),
-    };
+pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
+    let mut blocks = Blocks::new(source, limits);
     let mut batch = blocks.batch()?;
     let mut grid = Grid::new("line", options, limits);
     let (layout, mut lines) = start(&mut batch, &mut grid)?;
     let mut open_record = Vec::new();
     let mut first_remark = None;
+    let mut is_measured = false;
     while !batch.is_empty() {
+        let held = blocks
+            .bytes
+            .max(8 * (grid.body.rows * grid.body.drafts.len()) as u64);
+        if held > MEMORY_ON_TRUST && !std::mem::replace(&mut is_measured, true) {
+            measure(source, &layout, limits)?;
+        }
         let parse_batch = || {
             batch
                 .par_iter()
@@ -79,60 +73,40 @@ pub fn read<'a>(
     }
 }
 
+/// Refuses a file that is past a limit, in a pass that keeps nothing.
+fn measure(source: &Source, layout: &Layout, limits: &Limits) -> Result<()> {
+    // The header, titles and remarks are no rows.
+    let check = |records: usize| {
+        limits.check_shape(
+            records.saturating_sub(2 * SAMPLE_ROWS),
+            layout.empty.drafts.len(),
+        )
+    };
+    // Lines are quicker to count than records, and never fewer.
+    let (mut blocks, mut lines) = (Blocks::new(source, limits), 0);
+    while check(lines).is_ok() {
+        match blocks.block()? {
+            Some(block) => lines += memchr::memchr_iter(b'\n', &block).count(),
+            None => return Ok(()),
+        }
+    }
+    let (mut blocks, mut text, mut count) = (Blocks::new(source, limits), Vec::new(), 0);
+    while text.len() <= LONGEST_RECORD
+        && let Some(block) = blocks.block()?
+    {
+        text.extend(block);
+        let mut records = Records::new(&text, layout.delimiter);
+        while records.advance() {
+            count += 1;
+        }
+        check(count)?;
+        text = records.rest.to_vec();
+    }
+    Ok(())
+}
+
 fn unclosed_quote(line: usize) -> Error {
     Error::File(format!("line {line}: a quote opens and is never closed"))
-}
-
-/// Text cut at line ends.
-struct Blocks<'a, R> {
-    text: R,
-    limits: &'a Limits,
-    bytes: u64,
-    unfinished_line: Vec<u8>,
-}
-
-impl<R: Read> Blocks<'_, R> {
-    /// Empty at the end of the text.
-    fn batch(&mut self) -> Result<Vec<Vec<u8>>> {
-        std::iter::from_fn(|| self.block().transpose())
-            .take(BLOCKS_AT_ONCE)
-            .collect()
-    }
-
-    fn block(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut block = std::mem::take(&mut self.unfinished_line);
-        while block.len() <= LONGEST_RECORD {
-            block.reserve(BLOCK_BYTES + 1);
-            let read = (&mut self.text)
-                .take(BLOCK_BYTES as u64)
-                .read_to_end(&mut block)
-                .map_err(unreadable)?;
-            self.bytes += read as u64;
-            self.limits.check_bytes(self.bytes)?;
-            if block.is_empty() {
-                return Ok(None);
-            }
-            // Excel for Mac ends lines with a bare carriage return.
-            if !block.contains(&b'\n') {
-                let last = block.len() - 1;
-                block[..last]
-                    .iter_mut()
-                    .filter(|byte| **byte == b'\r')
-                    .for_each(|byte| *byte = b'\n');
-            }
-            if read < BLOCK_BYTES {
-                block.push(b'\n');
-            }
-            if let Some(end) = memchr::memrchr(b'\n', &block) {
-                self.unfinished_line = block.split_off(end + 1);
-                return Ok(Some(block));
-            }
-        }
-        Err(Error::TooLarge(format!(
-            "a line is longer than the limit of {} MiB",
-            LONGEST_RECORD >> 20
-        )))
-    }
 }
 
 /// Reads the header, and removes it and all above it from the first block. Gives the lines removed.

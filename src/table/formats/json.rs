@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::Read;
+use std::io::{self, Read};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::source::{MEMORY_ON_TRUST, Source};
 use super::unreadable;
 use crate::table::draft::Draft;
 use crate::table::grid::Grid;
@@ -47,13 +48,22 @@ impl<'a> Record<'a> {
     }
 }
 
-pub fn read<'a>(text: impl Read, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
-    let mut bytes = Vec::new();
-    text.take(limits.bytes.saturating_add(1))
+pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
+    let (mut text, mut bytes) = (
+        source.text().take(limits.bytes.saturating_add(1)),
+        Vec::new(),
+    );
+    let held = (&mut text)
+        .take(MEMORY_ON_TRUST)
         .read_to_end(&mut bytes)
-        .map_err(unreadable)?;
-    limits.check_bytes(bytes.len() as u64)?;
-    let records = records(&bytes)?;
+        .map_err(unreadable)? as u64;
+    let unread = io::copy(&mut text, &mut io::sink()).map_err(unreadable)?;
+    limits.check_bytes(held + unread)?;
+    if unread > 0 {
+        bytes.clear();
+        source.text().read_to_end(&mut bytes).map_err(unreadable)?;
+    }
+    let records = records(&bytes, limits)?;
     limits.check_shape(records.len(), 1)?;
     let mut grid = Grid::new("record", options, limits);
     let mut keys = IndexSet::<_, foldhash::fast::RandomState>::default();
@@ -85,10 +95,13 @@ pub fn read<'a>(text: impl Read, options: &'a ReadOptions, limits: &'a Limits) -
     Ok(grid)
 }
 
-fn records(bytes: &[u8]) -> Result<Vec<&RawValue>> {
+fn records<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Vec<&'a RawValue>> {
     let invalid = |error| Error::File(format!("the file is not valid JSON: {error}"));
     let values = serde_json::Deserializer::from_slice(bytes).into_iter();
-    let values: Vec<&RawValue> = values.try_collect().map_err(invalid)?;
+    let values: Vec<&RawValue> = values
+        .take(limits.rows.saturating_add(1))
+        .try_collect()
+        .map_err(invalid)?;
     let [only] = values[..] else {
         return Ok(values);
     };
@@ -115,6 +128,9 @@ fn records(bytes: &[u8]) -> Result<Vec<&RawValue>> {
             lists.exactly_one().map_err(|_| Error::File(SHAPE.into()))?
         }
     };
+    // A list of these takes no memory.
+    let counted: Vec<IgnoredAny> = serde_json::from_str(list.get()).map_err(invalid)?;
+    limits.check_shape(counted.len(), 1)?;
     serde_json::from_str(list.get()).map_err(invalid)
 }
 

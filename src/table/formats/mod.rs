@@ -1,24 +1,25 @@
 //! One reader for each format, chosen by a file's first bytes.
 
+mod blocks;
 mod delimited;
 mod json;
 mod layout;
 mod parquet;
 mod records;
+mod source;
 mod stata;
 mod workbook;
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
+use std::io::{Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
 use super::grid::Grid;
 use super::{Limits, ReadOptions, quoted};
 use crate::{Error, Result, refuse};
+use source::Source;
 
 pub fn read<'a>(mut file: File, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
     limits.check_bytes(file.metadata().map_err(unreadable)?.len())?;
@@ -31,10 +32,17 @@ pub fn read<'a>(mut file: File, options: &'a ReadOptions, limits: &'a Limits) ->
         [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::read,
         [102..=115, 1 | 2, 1, ..] => stata::read,
         _ if start.starts_with(b"<stata_dta>") => stata::read,
-        [0x1f, 0x8b, ..] => {
-            return read_text(MultiGzDecoder::new(BufReader::new(file)), options, limits);
+        _ => {
+            return read_text(
+                &Source {
+                    file: &file,
+                    is_gzipped: start.starts_with(&[0x1f, 0x8b]),
+                    encoding: encoding(options)?,
+                },
+                options,
+                limits,
+            );
         }
-        _ => return read_text(file, options, limits),
     };
     // The libraries for binary formats panic on some damaged files.
     catch_unwind(AssertUnwindSafe(|| reader(file, options, limits)))
@@ -51,27 +59,20 @@ fn first_bytes(source: impl Read) -> Result<Vec<u8>> {
 }
 
 fn read_text<'a>(
-    bytes: impl Read + Send,
+    source: &Source,
     options: &'a ReadOptions,
     limits: &'a Limits,
 ) -> Result<Grid<'a>> {
-    let mut text = DecodeReaderBytesBuilder::new()
-        .encoding(encoding(options)?)
-        .bom_override(true)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes);
-    let start = first_bytes(&mut text)?;
-    let text = start.as_slice().chain(text);
+    let start = first_bytes(source.text())?;
     // JSON under a remark is still JSON, so that it is refused and not misread as CSV.
     let mut lines = start
         .trim_ascii_start()
         .split(|&byte| byte == b'\n')
         .take(2);
     if lines.any(opens_json) {
-        json::read(text, options, limits)
+        json::read(source, options, limits)
     } else {
-        delimited::read(text, options, limits)
+        delimited::read(source, options, limits)
     }
 }
 

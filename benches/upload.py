@@ -1,0 +1,69 @@
+"""A 100 MB CSV uploaded, parsed and stored, beside pandas reading the same file from disk."""
+
+import io
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness import print_header, print_row, seconds, serving, simulate, to_csv
+
+SIZE = 100_000_000
+ROWS = 200_000
+ROUNDS = 7
+random = np.random.default_rng(0)
+
+
+def survey() -> bytes:
+    """Small whole numbers, amounts, labels and missing values."""
+    columns = {f"answer{n}": random.integers(0, 2 + 9 * n, ROWS) for n in range(6)}
+    amounts = {
+        "wage": random.lognormal(7, 1, ROWS).round(2),
+        "score": np.where(random.random(ROWS) < 0.1, np.nan, random.normal(size=ROWS).round(4)),
+    }
+    labels = {
+        "region": random.choice(["north", "south", "east", "west"], ROWS),
+        "union": random.choice(["yes", "no"], ROWS),
+    }
+    text = io.BytesIO()
+    pd.DataFrame({**columns, **amounts, **labels}).to_csv(text, index=False)
+    return text.getvalue()
+
+
+FILES: dict[str, Callable[[], bytes]] = {
+    "survey": survey,
+    "9-digit floats": lambda: to_csv({f"x{n}": random.normal(size=ROWS) for n in range(8)}),
+    "17-digit floats": lambda: simulate("iv-lin-2d-weak", ROWS),
+}
+
+
+def enlarged(sample: bytes) -> bytes:
+    header, rows = sample.split(b"\n", 1)
+    text = header + b"\n" + rows * (SIZE // len(rows) + 1)
+    return text[: text.index(b"\n", SIZE) + 1]
+
+
+def main() -> None:
+    print(f"pandas {pd.__version__}; seconds, the least of {ROUNDS} alternating runs")
+    print_header(["100 MB of", "upload and store", "read_csv", "read_csv, exact floats", "read_csv / upload"])
+    for name, sample in FILES.items():
+        text = enlarged(sample())
+        with serving() as service, tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "data.csv"
+            path.write_bytes(text)
+            if service.json("/v1/datasets", text)["rows"] != len(pd.read_csv(path)):
+                raise RuntimeError("the two readers disagree")
+            works: list[Callable[[], object]] = [
+                partial(service.upload, text),
+                partial(pd.read_csv, path),
+                partial(pd.read_csv, path, float_precision="round_trip"),
+            ]
+            ours, default, exact = np.min([[seconds(work, 1) for work in works] for _ in range(ROUNDS)], axis=0)
+        print_row([name, ours, default, exact, default / ours])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+//! A file as UTF-8 text, which can be read from its start any number of times.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+/// A reader that needs more bytes of memory than this first checks the whole file against the limits.
+pub const MEMORY_ON_TRUST: u64 = 128 << 20;
+
+pub struct Source<'a> {
+    pub file: &'a File,
+    pub is_gzipped: bool,
+    pub encoding: Option<&'static Encoding>,
+}
+
+impl Source<'_> {
+    pub fn text(&self) -> Box<dyn Read + Send + '_> {
+        let stored = Cursor {
+            file: self.file,
+            position: 0,
+        };
+        let bytes: Box<dyn Read + Send> = if self.is_gzipped {
+            Box::new(MultiGzDecoder::new(stored))
+        } else {
+            Box::new(stored)
+        };
+        Box::new(
+            DecodeReaderBytesBuilder::new()
+                .encoding(self.encoding)
+                .bom_override(true)
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(bytes),
+        )
+    }
+}
+
+/// Keeps its own place in a file that other cursors read in turn.
+struct Cursor<'a> {
+    file: &'a File,
+    position: u64,
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.seek(SeekFrom::Start(self.position))?;
+        let read = self.file.read(buffer)?;
+        self.position += read as u64;
+        Ok(read)
+    }
+}
