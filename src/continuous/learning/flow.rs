@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tch::{Device, Kind, Tensor};
 
-use super::{Mlp, Schedule, Stack, fit, spline, sum_over};
+use super::{Mlp, Schedule, Stack, fit, in_blocks, spline, sum_over};
 use crate::Result;
 use crate::continuous::matrix::Matrix;
 use crate::continuous::runtime::torch_device;
@@ -17,8 +17,6 @@ const SCHEDULE: Schedule = Schedule {
     most_steps: 600,
     least_gain: 0.002,
 };
-/// Observations times variables in one evaluation, which bounds memory.
-const BLOCK: usize = 8192;
 
 /// An invertible map from values to independent standard normal noise, given a context.
 /// Values and context should be in roughly standard units.
@@ -40,12 +38,11 @@ impl Flow {
         control: &Control,
     ) -> Result<Self> {
         let device = torch_device(control.device)?;
-        let both = Tensor::cat(&[context.tensor(), values.tensor()], 0);
+        let both = Matrix::stack(&[context, values]).tensor();
         let both = both.to_kind(Kind::Float).to_device(device);
-        let variables = values.tensor().size()[0];
         let sizes = [both.size()[0] as usize, HIDDEN, HIDDEN, spline::PARAMETERS];
         let mut rng = stream(seed, "flow", &[]);
-        let networks: Vec<Mlp> = (0..variables)
+        let networks: Vec<Mlp> = (0..values.rows())
             .map(|_| Mlp::random(&sizes, &mut rng).scaled(0.0))
             .collect();
         let stack = Stack::new(&networks, Kind::Float, device);
@@ -66,16 +63,18 @@ impl Flow {
 
     /// The noise behind each observation.
     pub fn noise(&self, values: &Matrix, context: &Matrix) -> Matrix {
-        self.in_blocks(values, context, |stack, both| to_noise(stack, both).0)
+        self.transform(values, context, |stack, both| to_noise(stack, both).0)
     }
 
     /// The exact inverse of [`Flow::noise`].
     pub fn values(&self, noise: &Matrix, context: &Matrix) -> Matrix {
-        self.in_blocks(noise, context, |stack, both| {
+        self.transform(noise, context, |stack, both| {
             let variables = stack.problems();
             let first = both.size()[0] - variables as i64;
             let known = both.narrow(0, first, variables as i64);
-            let (noise, _) = (known.copy(), known.shallow_clone().zero_());
+            let noise = known.copy();
+            // Each network was trained with zeros for its own variable and those after it.
+            let _ = known.shallow_clone().zero_();
             for variable in 0..variables {
                 let parameters = stack.select(&[variable]).apply(both);
                 let own = noise.get(variable as i64).view([1, 1, -1]);
@@ -86,7 +85,7 @@ impl Flow {
         })
     }
 
-    fn in_blocks(
+    fn transform(
         &self,
         input: &Matrix,
         context: &Matrix,
@@ -95,12 +94,9 @@ impl Flow {
         if self.is_identity() {
             return input.clone();
         }
-        let _guard = tch::no_grad_guard();
         let stack = Stack::new(&self.networks, Kind::Double, Device::Cpu);
-        let both = Tensor::cat(&[context.tensor(), input.tensor()], 0);
-        let blocks = both.split(BLOCK.div_ceil(stack.problems()) as i64, 1);
-        let mapped: Vec<Tensor> = blocks.iter().map(|block| map(&stack, block)).collect();
-        Matrix::from_tensor(&Tensor::cat(&mapped, 1))
+        let both = Matrix::stack(&[context, input]).tensor();
+        Matrix::from_tensor(&in_blocks(&both, |block| map(&stack, block)))
     }
 }
 

@@ -26,6 +26,13 @@ pub fn numbers(tensor: &Tensor) -> Vec<f64> {
     Vec::try_from(flat.to_device(tch::Device::Cpu)).expect("a flat tensor of doubles converts")
 }
 
+/// Applies `map` to a few points at a time, without gradients, which keeps hidden layers in cache.
+pub fn in_blocks(points: &Tensor, map: impl Fn(&Tensor) -> Tensor) -> Tensor {
+    let _guard = tch::no_grad_guard();
+    let mapped: Vec<Tensor> = points.split(1024, -1).iter().map(map).collect();
+    Tensor::cat(&mapped, -1)
+}
+
 /// Sums one dimension away.
 pub fn sum_over(tensor: &Tensor, dimension: i64) -> Tensor {
     tensor.sum_dim_intlist(dimension, false, None)

@@ -39,6 +39,15 @@ impl Mlp {
         (self.weights.iter_mut().rev().take(last)).for_each(|weight| *weight *= factor);
         self
     }
+
+    pub fn outputs(&self) -> usize {
+        self.sizes[self.sizes.len() - 1]
+    }
+
+    /// A stack of this network alone.
+    pub fn on(&self, kind: Kind, device: Device) -> Stack {
+        Stack::new(std::slice::from_ref(self), kind, device)
+    }
 }
 
 /// Networks of one shape, evaluated and trained together.
@@ -118,6 +127,18 @@ impl Stack {
     pub fn last_hidden(&self, input: &Tensor) -> Tensor {
         let input = input.expand([self.problems() as i64, -1, -1], false);
         (0..self.sizes.len() - 2).fold(input, |units, layer| self.layer(layer, &units).relu_())
+    }
+
+    /// Shifts each hidden unit's input to a mean of zero over these points, so that none starts dead.
+    pub fn centre(&self, input: &Tensor) {
+        let _guard = tch::no_grad_guard();
+        let mut units = input.expand([self.problems() as i64, -1, -1], false);
+        for layer in 0..self.sizes.len() - 2 {
+            let inputs = self.layer(layer, &units);
+            let means = inputs.mean_dim(2, true, None);
+            let _ = self.parts[2 * layer + 1].shallow_clone().g_sub_(&means);
+            units = (inputs - means).relu_();
+        }
     }
 
     fn layer(&self, layer: usize, input: &Tensor) -> Tensor {

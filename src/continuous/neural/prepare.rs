@@ -1,0 +1,278 @@
+//! The set-up of Algorithm 1: first stage, basis, moment regressions and support points.
+
+use itertools::Itertools;
+use rand::seq::index;
+use tch::Tensor;
+
+use super::assumptions::without_implied;
+use super::best_fit::{BestFit, best_fit};
+use super::moments::Residuals;
+use super::program::{Limits, Program};
+use super::response::Features;
+use super::unbounded::{Unbounded, instruments_tell};
+use super::whitening::Whitening;
+use crate::continuous::basis::Basis;
+use crate::continuous::covariates::Adjusted;
+use crate::continuous::first_stage::FirstStage;
+use crate::continuous::frame::{Family, Frame};
+use crate::continuous::learning::numbers;
+use crate::continuous::matrix::Matrix;
+use crate::continuous::passes;
+use crate::continuous::restrictions::Restrictions;
+use crate::control::Control;
+use crate::random::stream;
+use crate::spec::{Estimand, NeuralSettings, Request, Response};
+use crate::study::Study;
+use crate::{Result, refuse};
+
+/// The paper's ε.
+const USUAL_TOLERANCE: f64 = 0.2;
+/// `auto` is a straight line in more causes than this.
+pub const MOST_CURVED_CAUSES: usize = 4;
+/// `auto` tries a network with this many units for each cause when a quadratic misses the data's
+/// mean by more than this many standard deviations.
+const AUTO_UNITS: usize = 4;
+const AUTO_MISFIT: f64 = 0.05;
+const MOST_INEQUALITIES: usize = 2_000;
+
+/// What the set-up chose and found, for the report.
+pub struct Findings {
+    pub family: Family,
+    pub response: Response,
+    pub first_stage: &'static str,
+    pub independence_p: f64,
+    /// The root mean square gap between the best fit's mean and the data's.
+    pub misfit: f64,
+    pub effective_rows: f64,
+    pub unbounded: Option<Unbounded>,
+}
+
+/// One response's best fit, beside the data's moments.
+struct Fit {
+    response: Response,
+    features: Features,
+    at_rows: Matrix,
+    best: BestFit,
+    /// The data's mean less the best fit's, and the data's variance.
+    missed: Tensor,
+    variance: Tensor,
+    misfit: f64,
+}
+
+struct Setup<'a> {
+    request: &'a Request,
+    frame: Frame,
+    stage: FirstStage,
+    latents: Matrix,
+    control: &'a Control,
+}
+
+pub fn prepare(
+    study: &Study,
+    settings: &NeuralSettings,
+    control: &Control,
+) -> Result<(Program, Findings)> {
+    let request = study.request;
+    let frame = Frame::of(study)?;
+    let stage = FirstStage::fit(&frame, Some(settings.first_stage), request.seed, control)?;
+    let latents = match frame.family {
+        Family::Mediator => Matrix::stack(&[&frame.parents.values, &stage.noise, &stage.index]),
+        _ => Matrix::stack(&[&stage.noise, &stage.index]),
+    };
+    let setup = Setup {
+        request,
+        frame,
+        stage,
+        latents,
+        control,
+    };
+    let fit = match request.assume.response {
+        Response::Auto {} => setup.choose()?,
+        stated => setup.fit(stated)?,
+    };
+    let unbounded = Unbounded::of(request, settings, &setup.frame, fit.at_rows.rows());
+    let findings = Findings {
+        family: setup.frame.family,
+        response: fit.response,
+        first_stage: setup.stage.name(),
+        independence_p: setup.stage.independence_p,
+        misfit: fit.misfit,
+        effective_rows: setup.frame.sampling.effective,
+        unbounded,
+    };
+    Ok((setup.program(fit, settings, unbounded.is_some())?, findings))
+}
+
+impl Setup<'_> {
+    /// A quadratic where the design can tell one, and a network where that misses the data.
+    fn choose(&self) -> Result<Fit> {
+        let causes = self.frame.causes.len();
+        let identifies = |features: usize| {
+            self.frame.family != Family::Instrument || instruments_tell(&self.frame, features)
+        };
+        if causes > MOST_CURVED_CAUSES || !identifies(1 + Basis::polynomial_size(causes, 2)) {
+            return self.fit(Response::Polynomial { degree: 1 });
+        }
+        let quadratic = self.fit(Response::Polynomial { degree: 2 })?;
+        let size = AUTO_UNITS * causes;
+        if quadratic.misfit <= AUTO_MISFIT || !identifies(1 + causes + size) {
+            return Ok(quadratic);
+        }
+        let network = self.fit(Response::Neural { size: Some(size) })?;
+        let error = |fit: &Fit| self.root_mean_square(&fit.best.residuals).powi(2);
+        let is_better = error(&quadratic) - error(&network) > AUTO_MISFIT.powi(2) / 2.0;
+        Ok(if is_better { network } else { quadratic })
+    }
+
+    fn root_mean_square(&self, values: &[f64]) -> f64 {
+        let terms = values.iter().zip(self.frame.shares());
+        terms
+            .map(|(value, share)| value * value * share)
+            .sum::<f64>()
+            .sqrt()
+    }
+
+    fn fit(&self, response: Response) -> Result<Fit> {
+        let (frame, seed, control) = (&self.frame, self.request.seed, self.control);
+        let outcome = self.adjusted_outcome()?;
+        let (features, at_rows) = Features::fit(response, frame, outcome.row(0), seed, control)?;
+        let best = best_fit(frame, &at_rows, &self.latents, seed, control)?;
+        let observed = [
+            &frame.parents.values,
+            &frame.causes.values,
+            &self.stage.index,
+        ];
+        let (missed, variance) = Residuals::new(&best.residuals, frame.shares(), control)?
+            .moments(
+                &Matrix::stack(&observed).tensor(),
+                &mut stream(seed, "moments", &[]),
+            )?;
+        Ok(Fit {
+            misfit: self.root_mean_square(&numbers(&missed)),
+            response,
+            features,
+            at_rows,
+            best,
+            missed,
+            variance,
+        })
+    }
+
+    /// The outcome less the covariates' part in a regression that also has the causes in it, so
+    /// that a learnt basis follows the causes and not the covariates behind them.
+    fn adjusted_outcome(&self) -> Result<Matrix> {
+        let (frame, causes) = (&self.frame, self.frame.causes.len());
+        let both = Matrix::stack(&[&frame.causes.values, &frame.outcome]);
+        let slice = |rows| both.slice(rows);
+        let adjusted = Adjusted::of(
+            &frame.covariates,
+            frame.shares(),
+            causes + 1,
+            self.control,
+            slice,
+        )?;
+        let slopes = adjusted
+            .factor(0..causes)
+            .inverse()
+            .apply(adjusted.gram.row(causes));
+        let combination = Matrix::from_fn(1, causes + 1, |_, term| {
+            f64::from(term == causes) - slopes[term]
+        });
+        let part = combination.times(&adjusted.coefficients);
+        passes::per_row(frame.rows(), 1, self.control, |rows| {
+            let covariates = frame.covariates.block(rows.clone()).combined(&part);
+            frame.outcome.slice(rows).plus(-1.0, &covariates)
+        })
+    }
+
+    fn program(self, fit: Fit, settings: &NeuralSettings, unbounded: bool) -> Result<Program> {
+        let (request, frame, rows) = (self.request, &self.frame, self.frame.rows());
+        let features = fit.at_rows.tensor();
+        let mut gaps = Matrix::from_rows(rows, [numbers(&-&fit.missed)]);
+        let (mut factor, mut start_variance) = (None, Matrix::empty(rows));
+        let is_variance = request.estimand == Estimand::EffectVariance {};
+        if is_variance {
+            let mut rng = stream(request.seed, "covariance", &[]);
+            let (network, variance) = Residuals::new(
+                &fit.best.residuals,
+                frame.shares(),
+                self.control,
+            )?
+            .factor(&self.latents.tensor(), &features, &mut rng)?;
+            gaps.push(&numbers(&(&variance - &fit.variance)));
+            start_variance.push(&numbers(&variance));
+            factor = Some(network);
+        }
+
+        let on_all_rows = settings.spans(rows);
+        let count = if on_all_rows {
+            0
+        } else {
+            settings.support_points.min(rows)
+        };
+        let support =
+            index::sample(&mut stream(request.seed, "support", &[]), rows, count).into_vec();
+        let fitted = (fit.best.coefficients.tensor() * features).sum_dim_intlist(0, false, None);
+        let moments = Matrix::from_tensor(&Tensor::stack(&[fitted + fit.missed, fit.variance], 0));
+
+        let restrictions = without_implied(Restrictions::of(frame, &request.assume), &fit.features);
+        if restrictions.inequalities.len() > MOST_INEQUALITIES {
+            refuse!(
+                "assume",
+                "these shapes come to {} inequalities, and the neural method's limit is {MOST_INEQUALITIES}; assume fewer, or use `convex`",
+                restrictions.inequalities.len()
+            );
+        }
+        let unit = frame.outcome_unit;
+        Ok(Program {
+            at: frame
+                .at
+                .iter()
+                .map(|at| self.causes_under(at))
+                .try_collect()?,
+            versus: (frame.versus.as_ref().map(|at| self.causes_under(at))).transpose()?,
+            origin: unit.to_user(0.0, frame.versus.is_some()),
+            unit: unit.deviation.powi(if is_variance { 2 } else { 1 }),
+            limits: Limits {
+                tolerance: request.assume.tolerance.unwrap_or(USUAL_TOLERANCE),
+                norm: settings.norm,
+                audit: settings.audit || on_all_rows,
+                max_confounding: request.assume.max_confounding,
+                restrictions,
+                unbounded,
+            },
+            support_moments: moments.select_columns(&support),
+            support: support.into_iter().map(|row| row as i64).collect(),
+            shares: frame.shares().to_vec(),
+            strata: self.strata(),
+            causes: self.frame.causes.values,
+            latents: self.latents,
+            response: fit.features,
+            features: fit.at_rows,
+            start: fit.best.coefficients,
+            best_gaps: gaps.clone(),
+            gaps,
+            factor,
+            start_variance,
+        })
+    }
+
+    fn causes_under(&self, treatments: &[f64]) -> Result<Matrix> {
+        let frame = &self.frame;
+        if frame.family != Family::Mediator {
+            return Ok(Matrix::from_points(treatments.len(), &[treatments]));
+        }
+        passes::per_row(frame.rows(), frame.causes.len(), self.control, |rows| {
+            self.stage.intervene(frame, treatments, rows)
+        })
+    }
+
+    fn strata(&self) -> Matrix {
+        let (index, shares) = (&self.stage.index, self.frame.shares());
+        if index.rows() == 0 || self.request.assume.max_confounding.is_none() {
+            return Matrix::empty(shares.len());
+        }
+        let curves = Basis::spline(index, shares, 3).evaluate(index);
+        Whitening::of(&curves, shares).apply(&curves)
+    }
+}

@@ -1,0 +1,99 @@
+//! The neural method and the learning code beneath it.
+
+mod assumptions;
+mod learning;
+mod plain;
+mod search;
+mod tasks;
+
+use causal_bounds::analysis;
+use causal_bounds::control::Control;
+use causal_bounds::random::stream;
+use causal_bounds::spec::{Report, Request, from_json};
+use causal_bounds::table::{Column, Summary, Table};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde_json::{Value, json};
+
+/// Rows made by `row` from five independent standard normals.
+pub fn simulate<const N: usize>(
+    names: [&str; N],
+    rows: usize,
+    row: impl Fn([f64; 5]) -> [f64; N],
+) -> Table {
+    let mut rng = stream(7, "test data", &[]);
+    let rows: Vec<[f64; N]> = (0..rows)
+        .map(|_| row(std::array::from_fn(|_| rng.sample(StandardNormal))))
+        .collect();
+    let column = |(index, name)| {
+        Column::numbers(name, rows.iter().map(|row: &[f64; N]| row[index]).collect())
+    };
+    Table {
+        columns: names.into_iter().enumerate().map(column).collect(),
+    }
+}
+
+/// X = Z + C and Y = X + C + noise, so the outcome's variance is 6 and the true slope is 1.
+pub fn linear(rows: usize) -> Table {
+    simulate(["z", "x", "y"], rows, |[z, c, e, ..]| {
+        [z, z + c, z + 2.0 * c + e]
+    })
+}
+
+/// A one-restart job on `z`, `x` and `y` with a straight-line response, with `changes` merged in.
+pub fn job(changes: Value) -> Request {
+    let mut job = json!({
+        "design": {"type": "instrument", "instruments": ["z"]},
+        "treatments": ["x"],
+        "outcome": "y",
+        "at": [{"x": 1.0}],
+        "assume": {"response": {"type": "polynomial", "degree": 1}},
+        "method": {"type": "neural", "restarts": 1, "first_stage": "gaussian"},
+    });
+    for (name, change) in changes.as_object().unwrap().clone() {
+        match (name.as_str(), change) {
+            ("assume" | "method", Value::Object(fields)) => {
+                job[&name].as_object_mut().unwrap().extend(fields);
+            }
+            (_, change) => job[&name] = change,
+        }
+    }
+    from_json(job.to_string().as_bytes()).unwrap()
+}
+
+pub fn run(table: &Table, changes: Value) -> Report {
+    let summary = Summary::of(table);
+    analysis::run(&job(changes), table, &summary, &Control::default()).unwrap()
+}
+
+pub fn bounds(report: &Report, effect: usize) -> (f64, f64) {
+    let bounds = report.effects[effect].bounds;
+    bounds
+        .unwrap_or_else(|| panic!("{:?}", report.warnings))
+        .ends()
+}
+
+pub fn warns(report: &Report, words: &str) -> bool {
+    report
+        .warnings
+        .iter()
+        .any(|warning| warning.contains(words))
+}
+
+#[track_caller]
+pub fn assert_near(found: (f64, f64), expected: (f64, f64), within: f64) {
+    let error = (found.0 - expected.0)
+        .abs()
+        .max((found.1 - expected.1).abs());
+    eprintln!("{found:?} against {expected:?}");
+    assert!(error <= within, "{found:?} against {expected:?}");
+}
+
+#[track_caller]
+pub fn assert_holds((lower, upper): (f64, f64), truth: f64, widest: f64) {
+    eprintln!("{truth} and [{lower}, {upper}]");
+    assert!(
+        lower < truth && truth < upper && upper - lower < widest,
+        "{truth} and [{lower}, {upper}]"
+    );
+}
