@@ -5,12 +5,15 @@ use tch::{Device, Kind, Tensor};
 use super::models::{Models, Reading};
 use super::program::Program;
 use super::response::Features;
+use crate::continuous::basis::Marginal;
 use crate::continuous::learning::sum_over;
 use crate::continuous::matrix::{Matrix, dot, norm};
 use crate::continuous::restrictions::Restrictions;
 
 /// Inequalities that are evaluated together, which bounds memory.
 const GROUP: usize = 64;
+/// Shapes are imposed on types within this normal score (the central 98%).
+const CENTRAL: f64 = 2.33;
 
 /// Some of the inequalities of [`Restrictions`].
 pub struct Shapes {
@@ -47,17 +50,34 @@ impl Shapes {
         inequalities.chunks(GROUP).map(group).collect()
     }
 
-    /// The root mean square over types of the amount by which each inequality fails.
+    /// By how much each inequality fails: the root mean square over the central types, together
+    /// with the average type, so that the effect has the shape whatever the far types do.
     pub fn missed(&self, models: &Models, reading: &Reading, coefficients: &Tensor) -> Tensor {
         let rows = models.extend(&self.on_features, |units| {
             units(&self.grid).matmul(&self.on_grid)
         });
-        let rows = rows
-            .transpose(-2, -1)
-            .expand([models.problems() as i64, -1, -1], false);
-        let missed = self.limits.baddbmm(&rows, coefficients, -1, 1).relu_();
-        root((&missed * &missed).matmul(&reading.points.weights))
+        let rows = (rows.transpose(-2, -1)).expand([models.problems() as i64, -1, -1], false);
+        let squares = |types: &Tensor| {
+            let missed = self.limits.baddbmm(&rows, types, -1, 1).relu_();
+            &missed * &missed
+        };
+        let (weights, central) = (&reading.points.weights, reading.points.central.get(0));
+        let average = squares(&coefficients.matmul(weights).unsqueeze(2));
+        root(squares(coefficients).matmul(&(weights * central)) + average.squeeze_dim(2))
     }
+}
+
+/// Marks the rows whose latents, but for the last `observed`, all lie in their central range.
+pub fn central_types(latents: &Matrix, observed: usize, shares: &[f64]) -> Matrix {
+    let range = |values| {
+        let marginal = Marginal::of(values, shares);
+        (marginal.at(-CENTRAL)..=marginal.at(CENTRAL), values)
+    };
+    let hidden = latents.each_row().take(latents.rows() - observed);
+    let ranges: Vec<_> = hidden.map(range).collect();
+    Matrix::from_fn(1, latents.columns(), |_, row| {
+        f64::from((ranges.iter()).all(|(range, values)| range.contains(&values[row])))
+    })
 }
 
 /// Drops each inequality that lies between its neighbours, and so holds when they do. The slope of

@@ -19,9 +19,7 @@ const STEPS: usize = 30;
 
 /// Gives the starting model's worst excess over a constraint: at most 0 when it is feasible.
 pub fn enter(program: &mut Program, seed: u64, control: &Control) -> Result<f64> {
-    if program.limits.max_confounding.is_none()
-        && program.limits.restrictions.inequalities.is_empty()
-    {
+    if !program.limits.has_assumptions() {
         return Ok(0.0);
     }
     let device = torch_device(control.device)?;

@@ -18,6 +18,7 @@ pub struct Points {
     pub weights: Tensor,
     pub latents: Tensor,
     pub strata: Tensor,
+    pub central: Tensor,
     pub causes: Tensor,
     /// ψ at the causes.
     pub features: Tensor,
@@ -50,6 +51,7 @@ impl Rows {
         let parts = [
             latents,
             program.strata.tensor(),
+            program.central.tensor(),
             program.causes.tensor(),
             features,
             program.start.tensor(),
@@ -91,17 +93,19 @@ impl Rows {
         let [
             latents,
             strata,
+            central,
             causes,
             features,
             start,
             gaps,
             start_variance,
-        ] = parts.try_into().expect("the table has seven parts");
+        ] = parts.try_into().expect("the table has eight parts");
         Points {
             weights: Tensor::from_slice(&weights).to_device(self.table.device()),
             rows,
             latents,
             strata,
+            central,
             causes,
             features,
             start,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::seq::index;
 use tch::Tensor;
 
-use super::assumptions::without_implied;
+use super::assumptions::{central_types, without_implied};
 use super::best_fit::{BestFit, best_fit};
 use super::moments::Residuals;
 use super::program::{Limits, Program};
@@ -245,6 +245,7 @@ impl Setup<'_> {
             support: support.into_iter().map(|row| row as i64).collect(),
             shares: frame.shares().to_vec(),
             strata: self.strata(),
+            central: central_types(&self.latents, self.stage.index.rows(), frame.shares()),
             causes: self.frame.causes.values,
             latents: self.latents,
             response: fit.features,

@@ -18,6 +18,8 @@ pub struct Program {
     pub latents: Matrix,
     /// Centred, orthonormal functions of the covariates, whose part in μ is not confounding.
     pub strata: Matrix,
+    /// One row: 1 for the types on which shapes are imposed, else 0.
+    pub central: Matrix,
     pub response: Features,
     /// ψ at the causes.
     pub features: Matrix,
@@ -55,4 +57,11 @@ pub struct Limits {
     pub restrictions: Restrictions,
     /// Whether nothing is known to stop the effect from growing without end.
     pub unbounded: bool,
+}
+
+impl Limits {
+    /// Whether anything is assumed of the hidden types' responses.
+    pub fn has_assumptions(&self) -> bool {
+        self.max_confounding.is_some() || !self.restrictions.inequalities.is_empty()
+    }
 }

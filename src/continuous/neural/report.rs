@@ -7,8 +7,9 @@ use super::constraints::ASSUMPTION_SLACK;
 use super::prepare::Findings;
 use super::program::Program;
 use super::search::Outcome;
-use crate::continuous::frame::Family;
+use crate::continuous::frame::{Family, causes_of, parents_of};
 use crate::continuous::learning::merge_restarts;
+use crate::continuous::wording::{self, listed};
 use crate::spec::{Effect, Estimand, NeuralSettings, Report, Request, Response, Status};
 use crate::study::Study;
 
@@ -34,11 +35,11 @@ pub fn draft(
     };
     let settings = [
         ("neural", json!(settings)),
+        ("first_stage", json!(findings.first_stage)),
         ("response", json!(findings.response)),
         ("tolerance", json!(program.limits.tolerance)),
     ];
     let diagnostics = [
-        ("first_stage", json!(findings.first_stage)),
         ("noise_independence_p", json!(findings.independence_p)),
         ("best_fit_gap", json!(findings.misfit)),
         ("rows_audited", json!(program.shares.len())),
@@ -54,27 +55,27 @@ pub fn draft(
 
 fn assumptions(study: &Study, program: &Program, findings: &Findings) -> Vec<String> {
     let (request, limits) = (study.request, &program.limits);
-    let mut all = Vec::new();
-    all.push(match findings.family {
-        Family::Instrument => "The instruments reach the outcome only through the treatments, and are independent of each individual's response and of the noise in the treatments.",
-        Family::Mediator => "The treatments reach the outcome only through the mediators, and are independent of the noise in the mediators.",
-        Family::Confounded => "Hidden causes may act on both the treatments and the outcome.",
-    }.to_string());
+    let mut all = wording::assumptions(request);
+    let (outcome, causes) = (request.outcome(), listed(causes_of(request).1));
     let shape = match findings.response {
-        Response::Polynomial { degree: 1 } => "a straight line".into(),
-        Response::Polynomial { degree } => format!("a polynomial of degree {degree}"),
-        Response::Spline { knots } => format!("a spline with {knots} knots"),
-        Response::Adaptive { .. } => "a line plus tanh units that the search adapts".into(),
-        Response::GaussianProcess { .. } => "a line plus draws from a Gaussian process".into(),
-        _ => "a line plus the last hidden layer of a network fitted to the data".into(),
+        Response::Polynomial { degree: 1 } => "a straight line",
+        Response::Polynomial { .. } => "a quadratic",
+        Response::Adaptive { .. } => "a line plus tanh units that the search adapts",
+        Response::GaussianProcess { .. } => "a line plus draws from a Gaussian process",
+        _ => "a line plus the last hidden layer of a fitted network",
     };
-    let chosen = match request.assume.response {
-        Response::Auto {} => {
-            " This shape was chosen automatically; `assume.response` sets another."
-        }
-        _ => "",
-    };
-    all.push(format!("Each individual's response is {shape}.{chosen}"));
+    let each = format!("Each individual's {outcome} is {shape} in {causes}");
+    match request.assume.response {
+        Response::Polynomial { .. } | Response::Spline { .. } => {}
+        Response::Auto {} => all.push(format!("{each}. `assume.response` changes this choice.")),
+        _ => all.push(format!("{each}, as you stated.")),
+    }
+    if findings.family != Family::Confounded {
+        all.push(format!(
+            "Individuals keep their rank in {causes} whatever the value of {}, and that rank carries the confounding.",
+            listed(parents_of(request).1)
+        ));
+    }
     let moments = match request.estimand {
         Estimand::EffectVariance {} => "mean and variance",
         _ => "mean",
@@ -88,12 +89,9 @@ fn assumptions(study: &Study, program: &Program, findings: &Findings) -> Vec<Str
         "A model may miss the outcome's conditional {moments} by a tolerance of {}, in standard units and counted from the best fit, {places}.",
         limits.tolerance
     ));
-    let stated = request.assume.stated();
-    let stated = stated.filter(|name| !["response", "tolerance"].contains(name));
-    let stated = stated.map(|name| format!("`{name}`")).join(", ");
-    if !stated.is_empty() {
+    if limits.has_assumptions() {
         all.push(format!(
-            "The hidden types' mean responses satisfy {stated} as stated, to within {ASSUMPTION_SLACK} in standard units."
+            "A model may miss the assumptions on hidden types by {ASSUMPTION_SLACK} in standard units."
         ));
     }
     if !request.covariates.is_empty() {
