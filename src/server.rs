@@ -128,8 +128,11 @@ async fn accept(
         .run_until_cancelled(axum::serve::Listener::accept(&mut listener))
         .await
     {
-        // Failing to set this only slows the connection.
+        // A connection works without these options, so a failure to set them is ignored.
         let _ = stream.set_nodelay(true);
+        // This closes the connection of a client that stops reading its reply.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience));
         let service = TowerToHyperService::new(router.clone());
         tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
     }

@@ -86,6 +86,15 @@ fn stalled_and_trickling_clients_are_closed() {
 }
 
 #[test]
+fn a_client_that_never_reads_is_closed() {
+    let database = Database::new();
+    let server = database.serve("--client-timeout 500ms");
+    let many = "GET /openapi.yaml HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(500);
+    let mut stream = server.send_raw(&many);
+    until("it is cut", || stream.write_all(b"\r\n").is_err());
+}
+
+#[test]
 fn huge_requests_are_refused() {
     let database = Database::new();
     let server = database.serve("--max-job-cost 1s");
