@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
 from harness import print_header, print_row, seconds, serving, simulate, to_csv
 
 SIZE = 100_000_000

@@ -72,8 +72,14 @@ fn effects(request: &Request, report: &Report) -> Vec<String> {
 
 fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
     let names = words::varying(report);
-    let versus = words::versus(report)
-        .map(|versus| format!(" rather than {}", words::setting_of(&versus, &names)));
+    let versus = words::versus(report);
+    let change = |&name: &&String| {
+        let to = words::level(effect.at.get(name)?);
+        Some(match versus.as_ref().and_then(|versus| versus.get(name)) {
+            Some(from) => format!("{name} set to {to} rather than {}", words::level(from)),
+            None => format!("{name} set to {to}"),
+        })
+    };
     let claim = match effect.bounds {
         Some(bounds) if effect.status == Status::Attained => {
             format!("reached {} in the search", span(bounds))
@@ -91,9 +97,8 @@ fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
     let interval = interval
         .map(|interval| format!(" ({}: {})", words::interval_name(request), span(interval)));
     format!(
-        "Setting {}{}, the {} {claim}{}.",
-        words::setting_of(&effect.at, &names),
-        versus.unwrap_or_default(),
+        "With {}, the {} {claim}{}.",
+        names.iter().filter_map(change).join(" and "),
         words::quantity(request),
         interval.unwrap_or_default()
     )
@@ -123,6 +128,7 @@ fn direction(effects: &[&Effect]) -> Option<String> {
             (0, _) => {
                 "Every interval holds zero, so the direction of the effect is not settled.".into()
             }
+            (some, all) if some == all => "Every interval excludes zero.".into(),
             (some, all) => {
                 format!("Zero lies outside {some} of the {all} intervals, each taken alone.")
             }
@@ -145,6 +151,7 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
         ([(ols, _)], 0) => format!("{NAIVE} gives {}, inside the interval.", rounded(*ols)),
         ([(ols, _)], _) => format!("{NAIVE} gives {}, outside the interval.", rounded(*ols)),
         (_, 0) => format!("{NAIVE} stays inside every interval."),
+        _ if outside == pairs.len() => format!("{NAIVE} falls outside every interval."),
         _ => format!(
             "{NAIVE} falls outside {outside} of the {} intervals.",
             pairs.len()
@@ -162,11 +169,12 @@ fn sensitivity(request: &Request, report: &Report) -> Option<String> {
                 .is_none_or(|interval| interval.contains(0.0))
         })?;
         Some(format!(
-            "At {}, the {} would reach zero if {} were {}.",
+            "At {}, the {} would reach zero with {} of {} ({}).",
             words::setting_of(&effect.at, &names),
             words::interval_name(request),
-            curve.budget,
-            rounded(budget)
+            words::budget_name(&curve.budget),
+            rounded(budget),
+            curve.unit
         ))
     })
 }

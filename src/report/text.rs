@@ -14,7 +14,12 @@ pub fn to_text(request: &Request, report: &Report) -> String {
     let sections = [
         Some(wrapped(&reading(request, report), "")),
         effects(request, report),
+        sensitivity(report),
         comparisons(report),
+        report
+            .route
+            .as_ref()
+            .map(|route| wrapped(&printable(route), "")),
         list("Assumptions", &report.assumptions),
         list("Warnings", &report.warnings),
     ];
@@ -83,6 +88,34 @@ fn effects(request: &Request, report: &Report) -> Option<String> {
             "{} ({} method)",
             words::capitalised(&words::quantity(request)),
             report.method
+        ),
+        columns,
+    )
+}
+
+fn sensitivity(report: &Report) -> Option<String> {
+    let curves = report
+        .sensitivity
+        .iter()
+        .filter(|curve| curve.least.or(curve.interval_reaches_zero).is_some())
+        .collect_vec();
+    let at = &report.effects.get(curves.first()?.effect)?.at;
+    let columns = vec![
+        column("budget", &curves, |curve| {
+            Some(format!("{} ({})", curve.budget, curve.unit))
+        }),
+        column("least allowed", &curves, |curve| curve.least.map(rounded)),
+        column("interval reaches 0", &curves, |curve| {
+            curve.interval_reaches_zero.map(rounded)
+        }),
+        column("bounds reach 0", &curves, |curve| {
+            curve.bounds_reach_zero.map(rounded)
+        }),
+    ];
+    table(
+        &format!(
+            "Sensitivity at {}",
+            words::setting_of(at, &words::varying(report))
         ),
         columns,
     )

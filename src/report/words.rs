@@ -123,6 +123,16 @@ pub fn held_fixed(report: &Report) -> Option<String> {
     }
 }
 
+/// What a field of `assume` limits.
+pub fn budget_name(field: &str) -> &str {
+    match field {
+        "max_confounding" => "hidden confounding",
+        "direct_effect" => "a direct effect",
+        "tolerance" => "misfit",
+        other => other,
+    }
+}
+
 /// Such as "95% interval".
 pub fn interval_name(request: &Request) -> String {
     format!("{}% interval", rounded(100.0 * request.confidence))

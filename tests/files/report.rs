@@ -115,7 +115,7 @@ fn the_reading_claims_only_what_each_status_allows() {
     };
     assert_eq!(
         read("bounded", Some([1.0, 2.0])),
-        "Setting x = 1 rather than x = 0, the change in mean y lies in the range 1 to 2 (95% interval: 0.5 to 2.5). \
+        "With x set to 1 rather than 0, the change in mean y lies in the range 1 to 2 (95% interval: 0.5 to 2.5). \
          The interval excludes zero. This rests on 1,200 observations and on the assumptions listed."
     );
     assert_holds(

@@ -46,6 +46,9 @@ impl Canvas {
     }
 
     pub fn heading(&mut self, title: &str, details: &str) {
+        if self.title.is_some() {
+            self.top += MARGIN;
+        }
         self.title.get_or_insert_with(|| printable(title));
         self.paragraph("title", title, 1.3);
         self.paragraph("muted", details, 1.0);

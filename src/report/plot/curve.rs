@@ -27,7 +27,8 @@ pub struct Curve<'a> {
 impl Curve<'_> {
     pub fn draw(self, canvas: &mut Canvas) {
         let top = canvas.top;
-        let bottom = top + (0.42 * canvas.width).clamp(200.0, 380.0);
+        let bottom = top
+            + (0.4 * canvas.width).clamp(200.0, if self.bins.is_empty() { 260.0 } else { 360.0 });
         let (value, has_values) = value_scale(self.points.iter(), self.zero, [bottom, top]);
         let ticks = if has_values {
             value.ticks(52.0)

@@ -9,7 +9,7 @@ mod scale;
 use itertools::Itertools;
 
 use super::words;
-use crate::spec::{Bin, Report, Request, Sensitivity, rounded};
+use crate::spec::{Bin, Level, Report, Request, Sensitivity, rounded};
 use crate::table::FEW_LEVELS;
 use crate::{Result, refuse};
 use canvas::Canvas;
@@ -146,7 +146,7 @@ fn doses(report: &Report, treatment: &str) -> Option<Vec<Point>> {
         .effects
         .iter()
         .map(|effect| match effect.at.get(treatment)? {
-            crate::spec::Level::Number(dose) => Some(Point::of(*dose, effect)),
+            Level::Number(dose) => Some(Point::of(*dose, effect)),
             _ => None,
         });
     let mut points: Vec<Point> = points.collect::<Option<_>>()?;
@@ -167,7 +167,7 @@ fn sensitivity(canvas: &mut Canvas, request: &Request, report: &Report, curve: &
         .flatten()
         .join(" ");
     canvas.heading(
-        &format!("How the answer depends on {}", curve.budget),
+        &format!("Allowing for {}", words::budget_name(&curve.budget)),
         &words::capitalised(&details),
     );
     let points = curve.steps.iter().map(|step| Point {
