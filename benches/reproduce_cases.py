@@ -77,6 +77,8 @@ def yeast(path: Path, seed: int) -> Case:
     """Appendix D.1: five real markers, then fifteen real genes, and a simulated outcome."""
     table = read(path.read_bytes())
     markers, genes = list(table)[:5], list(table)[5:]
+    # Markers this close together may be inherited as one, and a duplicate column is refused.
+    markers = list({table[marker].tobytes(): marker for marker in markers}.values())
     x = np.column_stack([table[gene] for gene in genes])
     rng = np.random.default_rng(seed)
     slopes, confounders = rng.uniform(size=15), rng.standard_normal((len(x), 5))
