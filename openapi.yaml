@@ -271,6 +271,78 @@ paths:
       security:
       - api_key: []
       - {}
+  /v1/graphs/parse:
+    post:
+      tags:
+      - graphs
+      summary: Read a graph's nodes and edges
+      description: Nothing is stored. Latent nodes become bidirected edges.
+      operationId: parse_graph
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GraphText'
+        required: true
+      responses:
+        '200':
+          description: The graph
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GraphEdges'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/identify:
+    post:
+      tags:
+      - graphs
+      summary: Identify an effect
+      description: |-
+        Says whether the observed distribution determines the effect in this graph, with the formula or
+        the hedge that blocks it. Needs no data.
+      operationId: identify
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Question'
+        required: true
+      responses:
+        '200':
+          description: The verdict
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdict'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
   /v1/jobs:
     get:
       tags:
@@ -520,6 +592,211 @@ paths:
       security:
       - api_key: []
       - {}
+  /v1/jobs/{id}/plot.svg:
+    get:
+      tags:
+      - results
+      summary: Draw the result
+      operationId: get_plot
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: chart
+        in: query
+        description: '`effects` (the default) or `sensitivity`.'
+        required: false
+        schema:
+          type: string
+          description: Which picture of a result to draw.
+          enum:
+          - effects
+          - sensitivity
+      - name: width
+        in: query
+        description: In pixels.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 760
+          maximum: 2000
+          minimum: 280
+      responses:
+        '200':
+          description: The picture
+          content:
+            image/svg+xml:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/probabilities:
+    post:
+      tags:
+      - graphs
+      summary: Evaluate a learned distribution
+      operationId: probabilities
+      parameters:
+      - name: id
+        in: path
+        description: A job with the `distribution` estimand
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Events'
+        required: true
+      responses:
+        '200':
+          description: One probability for each event
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Probabilities'
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/reading.txt:
+    get:
+      tags:
+      - results
+      summary: Read the result in one paragraph
+      operationId: get_reading
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: Plain words
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/result.csv:
+    get:
+      tags:
+      - results
+      summary: Download the effects
+      description: One row for each effect. An open side is an empty cell.
+      operationId: get_result_csv
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: CSV that is safe in a spreadsheet
+          content:
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
+  /v1/jobs/{id}/samples:
+    post:
+      tags:
+      - graphs
+      summary: Sample from a learned distribution
+      operationId: samples
+      parameters:
+      - name: id
+        in: path
+        description: A job with the `distribution` estimand
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Draws'
+        required: true
+      responses:
+        '200':
+          description: One column for each variable
+          content:
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          description: The request is refused; `detail` says why
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        5XX:
+          description: The service cannot answer; after a 503, try again
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - api_key: []
+      - {}
 components:
   schemas:
     AndersonRubin:
@@ -527,7 +804,6 @@ components:
       description: Each set is a union of ranges, and is empty when every slope is rejected.
       required:
       - classical
-      - robust
       properties:
         classical:
           type: array
@@ -535,10 +811,12 @@ components:
             $ref: '#/components/schemas/Range'
           description: For independent errors of equal variance.
         robust:
-          type: array
+          type:
+          - array
+          - 'null'
           items:
             $ref: '#/components/schemas/Range'
-          description: Robust to unequal variances, weights and clusters.
+          description: Robust to unequal variances, weights and clusters; null when the instruments are too many.
     Assumptions:
       type: object
       description: Beliefs about the response. Shapes hold for the mean response of every hidden type of individual.
@@ -835,6 +1113,34 @@ components:
       - decreasing
     DiscreteSettings:
       type: object
+      properties:
+        test_independences:
+          type: boolean
+          description: Tests the independences that a graph's missing edges imply, and rejects it if one clearly fails.
+          default: true
+      additionalProperties: false
+    Draws:
+      type: object
+      description: Rows to draw under one intervention.
+      required:
+      - do
+      - rows
+      properties:
+        do:
+          type: object
+          description: A level for every treatment of the job.
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        rows:
+          type: integer
+          maximum: 10000000
+          minimum: 0
+        seed:
+          type: integer
+          format: int64
+          minimum: 0
       additionalProperties: false
     Effect:
       type: object
@@ -945,6 +1251,30 @@ components:
             enum:
             - distribution
       description: The quantity to bound.
+    Events:
+      type: object
+      description: Events whose probabilities are wanted under one intervention.
+      required:
+      - do
+      - events
+      properties:
+        do:
+          type: object
+          description: A level for every treatment of the job.
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        events:
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Level'
+            propertyNames:
+              type: string
+          description: Variables that an event leaves out are summed out.
+      additionalProperties: false
     FileBytes:
       type: string
       format: binary
@@ -979,6 +1309,61 @@ components:
     GenerativeSettings:
       type: object
       additionalProperties: false
+    GraphEdges:
+      type: object
+      description: A graph as the service understands it. An edge is a pair of indices into `nodes`.
+      required:
+      - nodes
+      - directed
+      - bidirected
+      properties:
+        nodes:
+          type: array
+          items:
+            type: string
+          description: Causes come before their effects.
+        directed:
+          type: array
+          items:
+            type: array
+            items:
+              type: integer
+              minimum: 0
+        bidirected:
+          type: array
+          items:
+            type: array
+            items:
+              type: integer
+              minimum: 0
+          description: Pairs that share a hidden cause.
+    GraphText:
+      type: object
+      required:
+      - graph
+      properties:
+        graph:
+          type: string
+          description: Arrows, DAGitty or DOT.
+          example: Z -> X; X -> Y; X <-> Y
+      additionalProperties: false
+    HedgeNodes:
+      type: object
+      description: 'The witness that an effect is not identifiable: Shpitser and Pearl''s F and F′.'
+      required:
+      - outer
+      - inner
+      properties:
+        outer:
+          type: array
+          items:
+            type: string
+          description: Nodes tied together by hidden causes, a treatment among them, all upstream of `inner`.
+        inner:
+          type: array
+          items:
+            type: string
+          description: The untreated part of `outer` through which the outcomes are reached.
     Job:
       type: object
       description: A request and how it stands.
@@ -1096,7 +1481,51 @@ components:
         description: Exact identification and linear programs for tables of categories.
     NeuralSettings:
       type: object
+      description: The defaults are those of the paper, with the audit added.
+      properties:
+        restarts:
+          type: integer
+          description: Searches for each side of each effect, from different starting weights.
+          default: 5
+          maximum: 100
+          minimum: 1
+        rounds:
+          type: integer
+          description: The most updates of the multipliers. A search stops sooner when its value has settled.
+          default: 150
+          maximum: 10000
+          minimum: 1
+        steps_per_round:
+          type: integer
+          description: Gradient steps between updates of the multipliers.
+          default: 30
+          maximum: 1000
+          minimum: 1
+        norm:
+          $ref: '#/components/schemas/Norm'
+          default: sup
+        support_points:
+          type: integer
+          description: Rows at which the model must match the data in that norm.
+          default: 100
+          maximum: 10000
+          minimum: 1
+        first_stage:
+          $ref: '#/components/schemas/FirstStageKind'
+          default: flow
+        audit:
+          type: boolean
+          description: |-
+            Models must also fit all the rows, in root mean square. `false` is the published recipe,
+            whose values depend on when the search stops.
+          default: true
       additionalProperties: false
+    Norm:
+      type: string
+      description: How the misfit at the support points is measured.
+      enum:
+      - sup
+      - l2
     Page_Dataset:
       type: object
       description: Part of a list, newest first.
@@ -1197,6 +1626,17 @@ components:
           - string
           - 'null'
           description: Pass this as `after` for the next page. Null on the last page.
+    Probabilities:
+      type: object
+      required:
+      - probabilities
+      properties:
+        probabilities:
+          type: array
+          items:
+            type: number
+            format: double
+          description: In the order of `events`.
     Problem:
       type: object
       description: What went wrong (RFC 9457).
@@ -1242,6 +1682,30 @@ components:
           type: number
           format: double
           description: '`done` over `total`, plus the finished part of the running tasks.'
+    Question:
+      type: object
+      description: Is P(outcomes | do(treatments)) determined by the observed law?
+      required:
+      - graph
+      properties:
+        graph:
+          type: string
+          description: Arrows such as `Z -> X; X -> Y; X <-> Y`, DAGitty or DOT.
+        treatments:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: 'Default: the nodes that the graph marks `[exposure]`.'
+        outcomes:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: 'Default: the nodes that the graph marks `[outcome]`.'
+      additionalProperties: false
     Range:
       type: object
       description: A range of numbers. An infinite side is null.
@@ -1608,6 +2072,41 @@ components:
       - attained
       - rejected
       - unconverged
+    Verdict:
+      type: object
+      description: The answer to a question of identification.
+      required:
+      - query
+      - identifiable
+      - free_variables
+      - explanation
+      properties:
+        query:
+          type: string
+          description: Such as `P(Y | do(X))`.
+        identifiable:
+          type: boolean
+        formula:
+          type:
+          - string
+          - 'null'
+          description: The query in terms of the observed law. Null when there is none, or it is too long to write out.
+        latex:
+          type:
+          - string
+          - 'null'
+        free_variables:
+          type: array
+          items:
+            type: string
+          description: Other variables of the formula. Any value of them gives the same result.
+        hedge:
+          oneOf:
+          - $ref: '#/components/schemas/HedgeNodes'
+          - type: 'null'
+        explanation:
+          type: string
+          description: The verdict in plain words.
   securitySchemes:
     api_key:
       type: http
