@@ -3,12 +3,11 @@
 import io
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_header, print_row, seconds, serving, simulate, to_csv
+from harness import Service, print_header, print_row, seconds, serving, simulate, to_csv
 
 SIZE = 100_000_000
 ROWS = 200_000
@@ -45,9 +44,13 @@ def enlarged(sample: bytes) -> bytes:
     return text[: text.index(b"\n", SIZE) + 1]
 
 
+def race(service: Service, text: bytes, path: Path) -> tuple[float, float]:
+    return seconds(lambda: service.upload(text), 1), seconds(lambda: pd.read_csv(path), 1)
+
+
 def main() -> None:
     print(f"pandas {pd.__version__}; seconds, the least of {ROUNDS} alternating runs")
-    print_header(["100 MB of", "upload and store", "read_csv", "read_csv, exact floats", "read_csv / upload"])
+    print_header(["100 MB of", "upload and store", "read_csv", "read_csv / upload"])
     for name, sample in FILES.items():
         text = enlarged(sample())
         with serving() as service, tempfile.TemporaryDirectory() as folder:
@@ -55,13 +58,8 @@ def main() -> None:
             path.write_bytes(text)
             if service.json("/v1/datasets", text)["rows"] != len(pd.read_csv(path)):
                 raise RuntimeError("the two readers disagree")
-            works: list[Callable[[], object]] = [
-                partial(service.upload, text),
-                partial(pd.read_csv, path),
-                partial(pd.read_csv, path, float_precision="round_trip"),
-            ]
-            ours, default, exact = np.min([[seconds(work, 1) for work in works] for _ in range(ROUNDS)], axis=0)
-        print_row([name, ours, default, exact, default / ours])
+            ours, theirs = np.min([race(service, text, path) for _ in range(ROUNDS)], axis=0)
+        print_row([name, ours, theirs, theirs / ours])
 
 
 if __name__ == "__main__":

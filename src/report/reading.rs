@@ -104,15 +104,19 @@ fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
     )
 }
 
-/// A local search may miss models, so its ranges rule nothing out.
+/// Those that rule something out. A local search may miss models, so its ranges do not.
 fn certain<'a>(effects: &[&'a Effect]) -> Vec<&'a Effect> {
-    let rules_out =
-        |effect: &&Effect| effect.status != Status::Attained && effect.interval.is_some();
+    let rules_out = |effect: &&Effect| {
+        effect.status != Status::Attained
+            && effect
+                .interval
+                .is_some_and(|interval| interval.lower.or(interval.upper).is_some())
+    };
     effects.iter().copied().filter(rules_out).collect()
 }
 
 fn direction(effects: &[&Effect]) -> Option<String> {
-    let effects = certain(effects);
+    let (count, effects) = (effects.len(), certain(effects));
     let excludes_zero = |effect: &&&Effect| {
         effect
             .interval
@@ -121,16 +125,16 @@ fn direction(effects: &[&Effect]) -> Option<String> {
     Some(
         match (effects.iter().filter(excludes_zero).count(), effects.len()) {
             (_, 0) => return None,
-            (0, 1) => {
+            (0, 1) if count == 1 => {
                 "The interval holds zero, so the direction of the effect is not settled.".into()
             }
-            (1, 1) => "The interval excludes zero.".into(),
+            (1, 1) if count == 1 => "The interval excludes zero.".into(),
             (0, _) => {
                 "Every interval holds zero, so the direction of the effect is not settled.".into()
             }
-            (some, all) if some == all => "Every interval excludes zero.".into(),
-            (some, all) => {
-                format!("Zero lies outside {some} of the {all} intervals, each taken alone.")
+            (some, _) if some == count => "Every interval excludes zero.".into(),
+            (some, _) => {
+                format!("Zero lies outside {some} of the {count} intervals, each taken alone.")
             }
         },
     )
@@ -148,13 +152,17 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
         .count();
     Some(match (&pairs[..], outside) {
         ([], _) => return None,
-        ([(ols, _)], 0) => format!("{NAIVE} gives {}, inside the interval.", rounded(*ols)),
-        ([(ols, _)], _) => format!("{NAIVE} gives {}, outside the interval.", rounded(*ols)),
+        ([(ols, _)], 0) if effects.len() == 1 => {
+            format!("{NAIVE} gives {}, inside the interval.", rounded(*ols))
+        }
+        ([(ols, _)], _) if effects.len() == 1 => {
+            format!("{NAIVE} gives {}, outside the interval.", rounded(*ols))
+        }
         (_, 0) => format!("{NAIVE} stays inside every interval."),
-        _ if outside == pairs.len() => format!("{NAIVE} falls outside every interval."),
+        _ if outside == effects.len() => format!("{NAIVE} falls outside every interval."),
         _ => format!(
             "{NAIVE} falls outside {outside} of the {} intervals.",
-            pairs.len()
+            effects.len()
         ),
     })
 }

@@ -105,7 +105,8 @@ impl Draft {
         }
     }
 
-    fn push_unusual(&mut self, bytes: &[u8]) {
+    /// [`Draft::push_text`] for text that is unlikely to be a plain number.
+    pub fn push_unusual(&mut self, bytes: &[u8]) {
         if let Some(index) = self.words.get_index_of(bytes) {
             return self.push_form(index as f64, Form::Word);
         }

@@ -28,7 +28,8 @@ pub struct Table {
 
 /// Reads a file from its start, telling the format from its content.
 pub fn read(file: File, options: &ReadOptions, limits: &Limits) -> Result<(Table, Summary)> {
-    formats::read(file, options, limits)?.finish()
+    // On a thread of the pool, the many short parallel steps need no hand-over.
+    rayon::scope(|_| formats::read(file, options, limits)?.finish())
 }
 
 /// The index of the name that `wanted` means: the same text, or the only one that differs just in

@@ -38,8 +38,10 @@ pub fn plain_prefix(text: &[u8]) -> Option<(f64, Marks, usize)> {
     for (length, &byte) in text.iter().enumerate().take(8) {
         match byte {
             b'0'..=b'9' => whole = 10 * whole + u32::from(byte - b'0'),
-            b'.' | b'e' | b'E' => break,
-            _ if length == 0 => break,
+            b'.' => break,
+            b'e' | b'E' if length > 0 => break,
+            b'-' | b'+' if length == 0 => break,
+            _ if length == 0 => return None,
             _ => return Some((whole.into(), Marks::Silent, length)),
         }
     }

@@ -214,8 +214,8 @@ impl Pen<'_> {
                     .map(|(along, shift, end)| self.place(along, shift, end))
                     .collect::<Vec<_>>()
             });
-            // Bounds with an open side are not shaded like those without.
-            let is_open = key != Key::Interval && closed != [true; 2];
+            // What has no limit is not shaded like what has one.
+            let is_open = closed == [false; 2] || key != Key::Interval && closed != [true; 2];
             let class = if is_open { "open" } else { key.class() };
             self.canvas
                 .area(class, lower.iter().chain(upper.iter().rev()).copied());

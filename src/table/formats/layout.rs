@@ -113,8 +113,13 @@ impl Layout {
                 }
                 None => rest.split_at(rest.iter().position(is_end)?),
             };
-            is_blank &= field.trim_ascii().is_empty();
-            draft.push_text(field);
+            let field = field.trim_ascii();
+            is_blank &= field.is_empty();
+            match field.first() {
+                None => draft.push_empty(),
+                Some(b'A'..) => draft.push_unusual(field),
+                Some(_) => draft.push_text(field),
+            }
         }
         let after = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n"))?;
         (!is_blank).then_some(text.len() - after.len())
