@@ -13,6 +13,8 @@ use crate::control::Control;
 use crate::study::{Coded, Study};
 use crate::table::Values;
 
+const ROWS_FOR_TOP_LEVEL: f64 = 20_000.0;
+
 /// A constant, functions of the numeric covariates, then an indicator for every label.
 /// Indicators are never written out, so a column of many labels costs little.
 #[derive(Debug, Clone)]
@@ -55,10 +57,15 @@ impl Covariates {
     pub fn flexible(&self, sampling: &Sampling) -> Self {
         let numeric = &self.smooth[0].0;
         let budget = (sampling.effective as usize / 50).min(2 * numeric.rows() + 48);
+        let top = if sampling.effective < ROWS_FOR_TOP_LEVEL {
+            TOP_LEVEL - 1
+        } else {
+            TOP_LEVEL
+        };
         Self {
             smooth: vec![(
                 numeric.clone(),
-                Basis::ladder(numeric, &sampling.shares, TOP_LEVEL, budget),
+                Basis::ladder(numeric, &sampling.shares, top, budget),
             )],
             ..self.clone()
         }
@@ -157,6 +164,32 @@ impl CovariateBlock<'_> {
             }
         }
         fitted
+    }
+
+    /// Each row's `termsᵀ · inverse · terms`: times the row's share, its leverage in a regression on the terms.
+    pub fn lengths(&self, inverse: &Matrix) -> Vec<f64> {
+        let dense = inverse
+            .part(0..self.dense.rows(), 0..self.dense.rows())
+            .times(&self.dense);
+        let mut lengths = dense.column_dots(&self.dense, 0);
+        for &(start, codes) in &self.factors {
+            for (row, (length, &code)) in lengths.iter_mut().zip(codes).enumerate() {
+                let own = inverse.row(start + code as usize);
+                *length += 2.0
+                    * self
+                        .dense
+                        .each_row()
+                        .zip(own)
+                        .map(|(values, entry)| values[row] * entry)
+                        .sum::<f64>();
+                *length += self
+                    .factors
+                    .iter()
+                    .map(|(other, codes)| own[other + codes[row] as usize])
+                    .sum::<f64>();
+            }
+        }
+        lengths
     }
 
     /// Adds `values · termsᵀ` to the part of `sum` whose first entry is `corner`.

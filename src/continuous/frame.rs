@@ -1,10 +1,13 @@
 //! An instrument, mediator or confounded study in standard units.
 
+use itertools::izip;
+
 use super::basis::Basis;
 use super::covariates::Covariates;
 use super::matrix::Matrix;
 use super::sampling::Sampling;
 use super::variables::{Unit, Variables};
+use crate::control::Control;
 use crate::spec::{Design, Estimand, Request, Response};
 use crate::study::{Study, find_level};
 use crate::table::{ColumnType, Summary, find_name};
@@ -67,6 +70,9 @@ pub struct Frame {
     /// As splines and products.
     pub covariates: Covariates,
     pub sampling: Sampling,
+    /// How many independent rows would say as much about the causes' dependence on their parents.
+    /// Far fewer than the rows when both vary mostly between clusters.
+    pub independent_rows: f64,
     /// The treatments under each intervention.
     pub at: Vec<Vec<f64>>,
     pub versus: Option<Vec<f64>>,
@@ -97,8 +103,10 @@ impl Frame {
             at: study.at.iter().map(|at| treatments.point(at)).collect(),
             versus: study.versus.as_ref().map(|versus| treatments.point(versus)),
             outcome_unit: outcome.list[0].unit,
-            outcome: outcome.values,
+
             covariates: linear.flexible(&sampling),
+            independent_rows: independent_rows(&sampling, &parents, &causes, &outcome.values)?,
+            outcome: outcome.values,
             family,
             causes,
             parents,
@@ -133,6 +141,43 @@ impl Frame {
             _ => None,
         }
     }
+}
+
+/// From the design effect of a slope: of a cause on its parent, or with no parents of the outcome on a cause.
+fn independent_rows(
+    sampling: &Sampling,
+    parents: &Variables,
+    causes: &Variables,
+    outcome: &Matrix,
+) -> Result<f64> {
+    let Some(clusters) = sampling.clusters() else {
+        return Ok(sampling.effective);
+    };
+    let (from, to) = if parents.is_empty() {
+        (causes.values.row(0), outcome.row(0))
+    } else {
+        (parents.values.row(0), causes.values.row(0))
+    };
+    let slope: f64 = izip!(from, to, &sampling.shares)
+        .map(|(from, to, share)| from * to * share)
+        .sum();
+    let scores: Vec<f64> = from
+        .iter()
+        .zip(to)
+        .map(|(from, to)| from * (to - slope * from))
+        .collect();
+    let of_one: f64 = scores
+        .iter()
+        .zip(&sampling.shares)
+        .map(|(score, share)| score * score * share)
+        .sum();
+    let of_mean = sampling.covariance(1, &Control::default(), |rows| {
+        Matrix::from_rows(rows.len(), [&scores[rows]])
+    })?[(0, 0)];
+    Ok((of_one / of_mean)
+        .round()
+        .max(clusters as f64)
+        .min(sampling.effective))
 }
 
 fn enough_rows(observations: f64, terms: usize) -> Result<()> {

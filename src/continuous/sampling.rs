@@ -8,6 +8,9 @@ use crate::Result;
 use crate::control::Control;
 use crate::study::Study;
 
+/// A row that alone decides its own fit has no residual to scale up.
+const MOST_LEVERAGE: f64 = 0.9;
+
 #[derive(Debug, Clone)]
 pub struct Sampling {
     /// Each row's share of the population; they add up to 1.
@@ -45,8 +48,18 @@ impl Sampling {
     }
 
     /// The share of each of the observations that a row stands for.
-    pub fn share_of_one(&self, row: usize) -> f64 {
+    fn share_of_one(&self, row: usize) -> f64 {
         self.shares[row] / self.counts.as_ref().map_or(1.0, |counts| counts[row])
+    }
+
+    /// What turns each row's residual into the one it would have had if left out of the fit (HC3),
+    /// given its squared length in the fit's orthonormal coordinates. Far-out rows otherwise hide their error.
+    pub fn left_out_factors(&self, rows: Rows, lengths: &[f64]) -> Vec<f64> {
+        rows.zip(lengths)
+            .map(|(row, length)| {
+                (1.0 - (self.share_of_one(row) * length).min(MOST_LEVERAGE)).recip()
+            })
+            .collect()
     }
 
     pub fn clusters(&self) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! A test that the first stage's noise does not depend on the parents.
 
+use super::Scale;
 use crate::Result;
 use crate::continuous::basis::Basis;
 use crate::continuous::covariates::Adjusted;
@@ -8,45 +9,69 @@ use crate::continuous::matrix::{Matrix, dot};
 use crate::continuous::sampling::chi_squared_tail;
 use crate::control::Control;
 
-/// Location, spread, skew and peakedness. The last two are bounded, so outliers cannot drive them.
-const SHAPES: [fn(f64) -> f64; 4] = [
-    |n| n,
-    f64::abs,
-    |n| n / (1.0 + n * n),
-    |n| 1.0 / (1.0 + n * n),
+type Function = fn(f64) -> f64;
+
+/// Skew, peakedness and spread, each with its slope. The first two are bounded, so outliers cannot drive them.
+const SHAPES: [(Function, Function); 3] = [
+    (
+        |n| n / (1.0 + n * n),
+        |n| (1.0 - n * n) / (1.0 + n * n).powi(2),
+    ),
+    (
+        |n| 1.0 / (1.0 + n * n),
+        |n| -2.0 * n / (1.0 + n * n).powi(2),
+    ),
+    (f64::abs, f64::signum),
 ];
 
 /// The p-value for the noise that looks most dependent, given the covariates, allowing for the choice.
-pub fn test(frame: &Frame, ladder: &Basis, noise: &Matrix, control: &Control) -> Result<f64> {
+pub fn test(
+    frame: &Frame,
+    ladder: &Basis,
+    scale: &Scale,
+    noise: &Matrix,
+    control: &Control,
+) -> Result<f64> {
     if frame.parents.is_empty() {
         return Ok(1.0);
     }
-    let basis = ladder.up_to(2);
-    let count = basis.len() + noise.rows() * SHAPES.len();
-    let adjusted = Adjusted::of(&frame.covariates, frame.shares(), count, control, |rows| {
-        let mut values = basis.evaluate(&frame.parents.values.slice(rows.clone()));
-        for (noise, shape) in itertools::iproduct!(noise.each_row(), SHAPES) {
-            values.push(
-                &noise[rows.clone()]
-                    .iter()
-                    .map(|&n| shape(n))
-                    .collect::<Vec<_>>(),
-            );
+    let shapes = &SHAPES[..if scale.varies() { 2 } else { 3 }];
+    let mut summaries = Matrix::empty(frame.rows());
+    for (noise, &(shape, slope)) in itertools::iproduct!(noise.each_row(), shapes) {
+        // Less what errors in the fitted location and scale would do to it, which would pass for dependence.
+        let (mut shift, mut stretch, mut size) = (0.0, 0.0, f64::MIN_POSITIVE);
+        for (&n, share) in noise.iter().zip(frame.shares()) {
+            let slope = share * slope(n);
+            (shift, stretch, size) = (shift + slope, stretch + slope * n, size + share * n.abs());
         }
-        values
+        let stretch = if scale.varies() { stretch / size } else { 0.0 };
+        summaries.push(
+            &noise
+                .iter()
+                .map(|&n| shape(n) - shift * n - stretch * n.abs())
+                .collect::<Vec<_>>(),
+        );
+    }
+    let basis = ladder.up_to(2);
+    let count = basis.len() + summaries.rows();
+    let adjusted = Adjusted::of(&frame.covariates, frame.shares(), count, control, |rows| {
+        Matrix::stack(&[
+            &basis.evaluate(&frame.parents.values.slice(rows.clone())),
+            &summaries.slice(rows),
+        ])
     })?;
-    let parents = adjusted.factor(0..basis.len());
+    let parents = adjusted.factor(0..basis.len()).whitener();
     let p_value = |first: usize| {
-        let shapes = adjusted.factor(first..first + SHAPES.len()).whitener();
-        let correlations = shapes.times(&adjusted.gram).cross(&parents.whitener());
+        let own = adjusted.factor(first..first + shapes.len()).whitener();
+        let correlations = own.times(&adjusted.gram).cross(&parents);
         let statistic: f64 = correlations.each_row().map(|row| dot(row, row)).sum();
         chi_squared_tail(
-            frame.sampling.effective * statistic,
-            shapes.rows() * parents.rank(),
+            frame.independent_rows * statistic,
+            own.rows() * parents.rows(),
         )
     };
     let least = (basis.len()..count)
-        .step_by(SHAPES.len())
+        .step_by(shapes.len())
         .map(p_value)
         .fold(1.0, f64::min);
     Ok((least * noise.rows() as f64).min(1.0))

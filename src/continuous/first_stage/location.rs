@@ -12,7 +12,9 @@ use crate::control::Control;
 /// Products of a parent and a covariate are tried when there are at most this many.
 const MOST_PRODUCTS: usize = 60;
 /// Terms that the criterion did not ask for are added only while the F statistic stays above this.
-const STRONG: f64 = 100.0;
+const STRONG: f64 = 50.0;
+/// With strong instruments a rich first stage costs next to nothing.
+const USUAL_LEVEL: usize = 4;
 
 #[derive(Debug)]
 pub struct Location {
@@ -60,7 +62,7 @@ impl Terms {
 
 impl Location {
     pub fn fit(frame: &Frame, control: &Control) -> Result<Self> {
-        let (parents, observations) = (&frame.parents.values, frame.sampling.effective);
+        let (parents, observations) = (&frame.parents.values, frame.independent_rows);
         let budget = (observations as usize / 25).min(3 * parents.rows() + 60);
         let ladder = Basis::ladder(parents, frame.shares(), TOP_LEVEL, budget);
         let mut terms = Terms {
@@ -87,16 +89,21 @@ impl Location {
             .collect();
         let mut level = groups_needed(&adjusted, &levels, 1, causes.clone(), observations);
         // A bend too slight to be chosen would still bias a curved response, unless its error is counted.
-        let richer = adjusted.factor(0..ladder.count_up_to(level + 1));
-        let is_strong = |cause: usize| {
-            let left = richer.unexplained(cause);
-            (adjusted.gram[(cause, cause)] - left) * observations
-                > STRONG * left * richer.rank() as f64
+        let is_strong = |level: &usize| {
+            let richer = adjusted.factor(0..ladder.count_up_to(*level));
+            causes.clone().all(|cause| {
+                let left = richer.unexplained(cause);
+                (adjusted.gram[(cause, cause)] - left) * observations
+                    > STRONG * left * richer.rank() as f64
+            })
         };
-        if frame.family == Family::Mediator
-            || (ladder.count_up_to(level) >= causes.len() && causes.clone().all(is_strong))
-        {
+        if frame.family == Family::Mediator {
             level += 1;
+        } else if ladder.count_up_to(level) >= causes.len() {
+            level = (level + 1..=USUAL_LEVEL.max(level + 1))
+                .rev()
+                .find(is_strong)
+                .unwrap_or(level);
         }
         terms.basis = ladder.up_to(level);
         let mut chosen: Vec<usize> = (0..terms.basis.len()).collect();

@@ -58,7 +58,8 @@ impl FirstStage {
                 }
             })
         })?;
-        let mut independence_p = independence::test(frame, &location.ladder, &noise, control)?;
+        let mut independence_p =
+            independence::test(frame, &location.ladder, &scale, &noise, control)?;
         let wants_flow = match kind {
             Some(kind) => kind == FirstStageKind::Flow,
             None => independence_p < FLOW_BELOW && suits_flow(frame),
@@ -66,9 +67,12 @@ impl FirstStage {
         let mut flow = None;
         if wants_flow && !frame.parents.is_empty() {
             let fitted = Flow::fit(&noise, &frame.parents.values, frame.shares(), seed, control)?;
-            noise = fitted.noise(&noise, &frame.parents.values);
-            independence_p = independence::test(frame, &location.ladder, &noise, control)?;
-            flow = Some(fitted);
+            if kind.is_some() || !fitted.is_identity() {
+                noise = fitted.noise(&noise, &frame.parents.values);
+                independence_p =
+                    independence::test(frame, &location.ladder, &scale, &noise, control)?;
+                flow = Some(fitted);
+            }
         }
         let mut index = Matrix::empty(frame.rows());
         for part in location
@@ -116,7 +120,7 @@ impl FirstStage {
 
 fn suits_flow(frame: &Frame) -> bool {
     let is_continuous = |cause| frame.causes.distinct(cause, FLOW_VALUES) == FLOW_VALUES;
-    frame.sampling.effective >= FLOW_ROWS && (0..frame.causes.len()).all(is_continuous)
+    frame.independent_rows >= FLOW_ROWS && (0..frame.causes.len()).all(is_continuous)
 }
 
 /// Of nested sets of features, each adding `groups[step]`, the last that any response prefers by

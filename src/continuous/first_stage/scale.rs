@@ -84,7 +84,7 @@ impl Scale {
             &levels,
             0,
             ladder.len()..ladder.len() + causes,
-            frame.sampling.effective,
+            frame.independent_rows,
         );
         if level > 0 {
             scale.basis = ladder.up_to(level);

@@ -1,5 +1,7 @@
 //! Bounds and intervals for targets, under one setting of the budgets.
 
+use std::f64::consts::SQRT_2;
+
 use super::solver::{Goal, Noise, Solution, Task};
 use super::{Budgets, Functional, Program};
 use crate::Result;
@@ -229,7 +231,9 @@ impl<'a> Answers<'a> {
             .map(|(slope, range)| f64::max(slope * range[0], slope * range[1]));
         let shift = self.budgets.tolerance * norm(&upward.slopes[program.slack.clone()])
             + directly.sum::<f64>();
-        let radius = distance.hypot(program.reach(&upward, shift, self.critical));
+        // The profile likelihood would count the distance once. That covers too seldom when the truth
+        // lies where many inequalities meet, as a flat response does under `monotone`.
+        let radius = (SQRT_2 * distance).hypot(program.reach(&upward, shift, self.critical));
         // The moments that measure confounding are estimates too.
         let stretch = 1.0 + self.critical / program.observations.sqrt();
         let budgets = Budgets {

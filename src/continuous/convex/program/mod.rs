@@ -13,7 +13,7 @@ use std::ops::Range;
 
 pub use answer::{Answer, Answers, Side, Verdict};
 pub use inequalities::{Cell, Inequalities};
-pub use strength::Strength;
+pub use strength::{Strength, WEAK};
 
 use crate::continuous::matrix::{Matrix, add_scaled, dot, norm};
 

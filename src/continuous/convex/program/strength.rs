@@ -7,6 +7,9 @@
 use super::{Functional, Program};
 use crate::continuous::matrix::{dot, norm};
 
+/// The customary first-stage F below which instruments are called weak.
+pub const WEAK: f64 = 10.0;
+
 #[derive(Debug, Default)]
 pub struct Strength {
     /// Coordinates that hold the relative error of the first stage, in each direction of the treatments.
@@ -60,7 +63,9 @@ impl Program {
             };
             // Each spare instrument pulls the estimate towards least squares by about this covariance.
             let bias = (-covariance * (instruments - 2.0).max(0.0)).max(0.0);
-            f64::max(fieller(1.0) + bias, fieller(instruments))
+            // When they are also weak, part of their seeming strength is noise, so only their F is credited.
+            let discount = 1.0 + (instruments - 1.0) * (WEAK * variance * instruments).min(1.0);
+            f64::max(fieller(1.0) + bias, fieller(discount))
         };
         self.relative_errors().map(reach).fold(critical, f64::max)
     }

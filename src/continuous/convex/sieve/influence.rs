@@ -8,14 +8,13 @@ use super::selection::Model;
 use super::targets::{Mediation, type_means};
 use crate::Result;
 use crate::continuous::cholesky::Cholesky;
+use crate::continuous::covariates::CovariateBlock;
 use crate::continuous::first_stage::FirstStage;
 use crate::continuous::frame::Family;
 use crate::continuous::matrix::{Matrix, add_scaled, multiply};
 use crate::continuous::passes::Rows;
 use crate::control::Control;
 
-/// A row that alone decides its own fit has no residual to scale up.
-const MOST_LEVERAGE: f64 = 0.9;
 const NOISE_STEP: f64 = 1e-4;
 
 /// One covariance matrix, and where each kind of estimate stands in it.
@@ -158,12 +157,21 @@ impl<'a> Influence<'a> {
         }
     }
 
-    fn combined(&self, responses: &Matrix, types: &Matrix, rows: Rows) -> Matrix {
-        let features = self.model.features(responses, types, rows.clone());
-        self.model.adjusted.residuals(
-            &self.combinations,
-            &features,
-            &self.model.covariates.block(rows),
+    fn combined(
+        &self,
+        responses: &Matrix,
+        types: &Matrix,
+        rows: Rows,
+    ) -> (Matrix, CovariateBlock<'_>) {
+        let (features, block) = (
+            self.model.features(responses, types, rows.clone()),
+            self.model.covariates.block(rows),
+        );
+        (
+            self.model
+                .adjusted
+                .residuals(&self.combinations, &features, &block),
+            block,
         )
     }
 
@@ -175,25 +183,17 @@ impl<'a> Influence<'a> {
             model.terms.responses_of(rows.clone()),
             model.terms.features_of(rows.clone()),
         );
-        let combined = self.combined(&responses, &types, rows.clone());
+        let (combined, block) = self.combined(&responses, &types, rows.clone());
 
-        // Residuals as if each row had been left out (HC3): far-out rows otherwise hide their own error.
-        let mut lengths = vec![model.adjusted.covariate_rank as f64; rows.len()];
+        let mut lengths = block.lengths(&model.adjusted.covariate_inverse);
         for coordinate in combined.each_row().take(self.identified) {
             lengths
                 .iter_mut()
                 .zip(coordinate)
                 .for_each(|(length, value)| *length += value * value);
         }
-        let left_out = |((row, length), residual): ((usize, f64), &f64)| {
-            residual / (1.0 - (sampling.share_of_one(row) * length).min(MOST_LEVERAGE))
-        };
-        let residuals: Vec<f64> = rows
-            .clone()
-            .zip(lengths)
-            .zip(combined.row(self.moments.end))
-            .map(left_out)
-            .collect();
+        let mut residuals = sampling.left_out_factors(rows.clone(), &lengths);
+        multiply(&mut residuals, combined.row(self.moments.end));
 
         // The constant's coefficient is taken as the outcome less the rest, so the baseline's form plays no part in it.
         let by_type = self.table.times(&types);
@@ -234,6 +234,7 @@ impl<'a> Influence<'a> {
         );
         let regressors = self
             .combined(&responses, &types, rows)
+            .0
             .select_rows(self.moments.clone());
         let slopes_in = |cause: usize| {
             let mut moved = hidden.clone();

@@ -3,14 +3,13 @@
 use serde_json::json;
 
 use super::selection::Model;
-use crate::continuous::convex::program::Program;
+use crate::continuous::convex::program::{Program, WEAK};
 use crate::continuous::first_stage::FirstStage;
 use crate::continuous::frame::{Family, causes_of, parents_of};
 use crate::continuous::wording::listed;
 use crate::spec::{Report, Request, Response, rounded};
 
 const SUSPICIOUS: f64 = 0.005;
-const WEAK: f64 = 10.0;
 
 fn shape(level: usize) -> &'static str {
     [

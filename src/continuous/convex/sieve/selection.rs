@@ -47,7 +47,7 @@ impl<'a> Model<'a> {
         stated: Stated,
         control: &Control,
     ) -> Result<Self> {
-        let (shares, observations) = (frame.shares(), frame.sampling.effective);
+        let (shares, observations) = (frame.shares(), frame.independent_rows);
         let ladder =
             |points: &Matrix, budget: usize| Basis::ladder(points, shares, TOP_LEVEL, budget);
         let budget = MOST_BASIS_TERMS.min(observations as usize / 10);
@@ -60,6 +60,7 @@ impl<'a> Model<'a> {
             causes: &frame.causes.values,
             hidden,
             index: &stage.index,
+            index_bends: frame.family == Family::Instrument,
         };
         let identifiable = identifiable(frame, stage, terms.responses.len());
 
@@ -201,13 +202,19 @@ impl<'a> Model<'a> {
                 } else {
                     FIRST_TRY
                 };
-                let baseline = baseline
-                    .max(response.min(limit.response))
-                    .max(varying_slope);
+                let response = response.min(limit.response);
+                // The baseline must be able to imitate the response, or the data would not be seen to limit it.
+                let imitates = |level: &usize| {
+                    self.terms.types.count_up_to(*level)
+                        >= self.terms.responses.count_up_to(response)
+                };
+                let baseline = (baseline.max(response).max(varying_slope)..TOP_LEVEL)
+                    .find(imitates)
+                    .unwrap_or(TOP_LEVEL);
                 Richness {
                     response,
                     baseline,
-                    varying_response: response.min(limit.response),
+                    varying_response: response,
                     varying_slope,
                     both_curved: 1,
                 }
@@ -237,7 +244,7 @@ impl<'a> Model<'a> {
                 information(
                     factor.unexplained(self.outcome()),
                     factor.rank(),
-                    self.frame.sampling.effective,
+                    self.frame.independent_rows,
                 )
             })
         })

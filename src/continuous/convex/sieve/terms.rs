@@ -23,6 +23,9 @@ pub struct Terms<'a> {
     /// The variables that make up each row's hidden type.
     pub hidden: &'a Matrix,
     pub index: &'a Matrix,
+    /// Whether the indices may change the response's curvature, and not just its slope. Without an
+    /// instrument nothing would limit that, since no budget counts it as confounding.
+    pub index_bends: bool,
 }
 
 impl Terms<'_> {
@@ -60,6 +63,7 @@ impl Terms<'_> {
                 feature > 0 && !self.is_index(feature)
             } else {
                 feature < plain
+                    && (self.index_bends || responses[response] == 1 || !self.is_index(feature))
             };
             has_place && richness.includes(responses[response], features[feature])
         };

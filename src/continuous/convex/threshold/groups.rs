@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::Result;
+use crate::continuous::convex::program::WEAK;
 use crate::continuous::first_stage::Location;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::dot;
@@ -23,9 +24,8 @@ const CUTS: [&[f64]; 5] = [
 const MOST_CELLS: usize = 12;
 const LEAST_ROWS: f64 = 10.0;
 const ROWS_PER_COVARIATE_TERM: f64 = 5.0;
-/// With more terms than this and a weaker F statistic, a fitted ranking would mostly sort noise.
+/// With more terms than this and weak instruments, a fitted ranking would mostly sort noise.
 const MANY_TERMS: usize = 10;
-const WEAK: f64 = 10.0;
 
 pub struct Groups {
     pub of_row: Vec<u32>,

@@ -305,19 +305,19 @@ impl<'a> Fits<'a> {
             self.weights(rows.clone()),
         );
         let mut influence = Matrix::zeros(places.len(), rows.len());
+        let left_out = |fit: &Adjusted| {
+            frame
+                .sampling
+                .left_out_factors(rows.clone(), &block.lengths(&fit.covariate_inverse))
+        };
         for (group, fit) in self.by_group.iter().enumerate() {
-            let observations = self.groups.shares[group] * frame.sampling.effective;
-            let small_sample =
-                (observations / (observations - fit.covariate_rank as f64).max(1.0)).sqrt();
             let fitted = block.combined(&fit.coefficients.select_rows(0..places.per_group()));
             let residuals = features
                 .clone()
                 .plus(-1.0, &fitted)
-                .weighted(weights.row(group));
-            influence.add_at(
-                (places.below(group, 0), 0),
-                &fitted.plus(small_sample, &residuals),
-            );
+                .weighted(weights.row(group))
+                .weighted(&left_out(fit));
+            influence.add_at((places.below(group, 0), 0), &fitted.plus(1.0, &residuals));
         }
         let centre = |influence: &mut Matrix, at: usize| {
             influence
@@ -343,7 +343,8 @@ impl<'a> Fits<'a> {
                 .outcome
                 .slice(rows.clone())
                 .plus(-1.0, &fitted)
-                .weighted(at_level.row(response));
+                .weighted(at_level.row(response))
+                .weighted(&left_out(fit));
             let mut own = block.combined(pull).weighted(residuals.row(0));
             let of_cuts = influence.select_rows(
                 places
