@@ -8,6 +8,9 @@ use super::frame::{Family, Frame};
 use super::matrix::Matrix;
 use crate::spec::{Assumptions, Curvature, Direction};
 
+/// Shapes are imposed on types within this normal score (the central 98%). Further out, a
+/// model's curves are too poor a guide, and true shapes would be rejected.
+pub const CENTRAL: f64 = 2.33;
 /// The grid spans these normal scores of each cause (its central 99%), and the interventions.
 const GRID_END: f64 = 2.6;
 const GRID_STEPS: usize = 26;

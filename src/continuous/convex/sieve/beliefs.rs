@@ -9,11 +9,9 @@ use crate::continuous::basis::Marginal;
 use crate::continuous::cholesky::Cholesky;
 use crate::continuous::matrix::Matrix;
 use crate::continuous::passes;
+use crate::continuous::restrictions::CENTRAL;
 use crate::control::Control;
 
-/// Shapes are imposed on types within this normal score (the central 98%). Further out, the
-/// model's curves are too poor a guide, and true shapes would be rejected.
-const CENTRAL: f64 = 2.33;
 const TYPES_ON_A_LINE: usize = 21;
 const TYPES_IN_SPACE: usize = 120;
 const MOST_CANDIDATES: usize = 20_000;
