@@ -34,6 +34,14 @@ fn a_slope_limit_that_excludes_the_best_fit_is_still_reached() {
 }
 
 #[test]
+fn a_small_tolerance_still_finds_its_way_inside_the_assumptions() {
+    let free = bounds(&slope(json!({"tolerance": 0.02})), 0);
+    let limit = free.0 + 0.03;
+    let limited = slope(json!({"tolerance": 0.02, "max_slope": {"x": limit}}));
+    assert_near(bounds(&limited, 0), (free.0, limit), 0.015);
+}
+
+#[test]
 fn monotonicity_stops_the_effect_at_zero() {
     let report = slope(json!({"tolerance": 0.6, "monotone": {"x": "increasing"}}));
     assert_near(bounds(&report, 0), (0.0, 2.47), 0.1);

@@ -166,3 +166,18 @@ fn a_large_study_is_thinned_and_says_so() {
             .any(|text| text.contains("50000 rows"))
     );
 }
+
+#[test]
+fn a_useless_instrument_is_flagged_and_a_strong_one_is_not() {
+    let useless = simulate(["z", "x", "y"], 2000, |[z, c, e, ..]| [z, c, 2.0 * c + e]);
+    let is_flagged = |table| warns(&run(&table, json!({"method": {"rounds": 1}})), "are weak");
+    assert!(is_flagged(useless) && !is_flagged(linear(2000)));
+}
+
+#[test]
+fn an_overflowing_intervention_gives_no_number_and_spares_the_rest() {
+    let report = run(&linear(2000), json!({"at": [{"x": 1}, {"x": 1e300}]}));
+    assert_holds(bounds(&report, 0), 1.0, 2.0);
+    assert_eq!(report.effects[1].status, Status::Unconverged);
+    assert!(warns(&report, "no usable model"));
+}

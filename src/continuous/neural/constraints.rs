@@ -164,8 +164,8 @@ impl Constraints {
         Tensor::cat(&self.excesses(models, reading, fraction), 1).amax(1, false)
     }
 
-    /// The largest fraction of each model's change that is feasible at these
-    /// points, `[problems, 1]`.
+    /// The largest fraction of each model's change that is feasible at these points,
+    /// `[problems, 1]`.
     pub fn feasible_fraction(
         &self,
         models: &Models,

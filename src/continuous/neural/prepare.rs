@@ -41,6 +41,8 @@ pub struct Findings {
     pub response: Response,
     pub first_stage: &'static str,
     pub independence_p: f64,
+    /// The instruments' F statistic in their weakest direction.
+    pub strength: Option<f64>,
     /// The root mean square gap between the best fit's mean and the data's.
     pub misfit: f64,
     pub effective_rows: f64,
@@ -96,6 +98,7 @@ pub fn prepare(
         response: fit.response,
         first_stage: setup.stage.name(),
         independence_p: setup.stage.independence_p,
+        strength: (setup.frame.family == Family::Instrument).then(|| setup.strength()),
         misfit: fit.misfit,
         effective_rows: setup.frame.sampling.effective,
         unbounded,
@@ -122,6 +125,15 @@ impl Setup<'_> {
         let error = |fit: &Fit| self.root_mean_square(&fit.best.residuals).powi(2);
         let is_better = error(&quadratic) - error(&network) > AUTO_MISFIT.powi(2) / 2.0;
         Ok(if is_better { network } else { quadratic })
+    }
+
+    fn strength(&self) -> f64 {
+        let location = &self.stage.location;
+        let precision = |residuals| self.root_mean_square(residuals).max(1e-6).recip();
+        let precisions: Vec<f64> = location.residuals.each_row().map(precision).collect();
+        let signal = location.signal.transposed().weighted(&precisions);
+        let weakest = signal.transposed().times(&signal).eigen().0[0].max(0.0);
+        weakest * self.frame.sampling.effective / signal.rows().max(1) as f64
     }
 
     fn root_mean_square(&self, values: &[f64]) -> f64 {

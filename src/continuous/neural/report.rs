@@ -14,6 +14,7 @@ use crate::spec::{Effect, Estimand, NeuralSettings, Report, Request, Response, S
 use crate::study::Study;
 
 const DEPENDENT_BELOW: f64 = 1e-4;
+const WEAK_BELOW: f64 = 10.0;
 const FEW_ROWS: f64 = 1_000.0;
 
 /// Everything that is known before the searches. Its effects are `unconverged` until [`finish`].
@@ -120,6 +121,11 @@ fn warnings(request: &Request, program: &Program, findings: &Findings) -> Vec<St
         ));
     }
     all.push("There is no `interval`: a search finds values that fit, which the true bounds may exceed, and it leaves out sampling error. For a mean, `convex` gives both the optimum and an interval.".into());
+    if let Some(strength) = findings.strength.filter(|strength| *strength < WEAK_BELOW) {
+        all.push(format!(
+            "The instruments are weak (F = {strength:.1}). If their true effect is nil, the effect is unbounded and these numbers reflect only noise."
+        ));
+    }
     if findings.misfit > program.limits.tolerance / 2.0 {
         all.push(format!(
             "Even the best model misses the outcome's conditional mean by {:.2} standard deviations. The response may be too simple, or the design wrong.",
@@ -171,6 +177,9 @@ pub fn finish(mut report: Report, program: &Program, outcomes: &[Outcome]) -> Re
             "The audit is off. Over all rows, these models miss the outcome's conditional mean by up to {all_rows_gap:.2} standard deviations, against a tolerance of {}.",
             program.limits.tolerance
         ));
+    }
+    if (report.effects.iter()).any(|effect| effect.status == Status::Unconverged) {
+        report.warnings.push("Some searches found no usable model, as happens at interventions very far outside the data.".into());
     }
     let is_moving = |effect: &Effect| effect.search.is_some_and(|search| search.still_moving);
     if !program.limits.unbounded && report.effects.iter().any(is_moving) {

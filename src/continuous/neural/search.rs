@@ -97,7 +97,9 @@ pub fn search(
         let _guard = tch::no_grad_guard();
         let reading = models.read(&panel);
         let fraction = constraints.feasible_fraction(models, &reading, control)?;
-        Ok(objective.value(models, &reading, Some(&fraction)) * -&signs)
+        let reach = objective.value(models, &reading, Some(&fraction)) * -&signs;
+        // One problem that overflows must not keep the others from settling.
+        Ok(reach.nan_to_num(0.0, 0.0, 0.0))
     };
     let mut progress = Progress {
         looks: vec![(0, reach(&best)?)],
