@@ -1047,65 +1047,73 @@ components:
           description: What was done to read the file, such as skipping title rows.
     Design:
       oneOf:
-      - type: object
-        description: The instruments move the treatments, and reach the outcome in no other way.
-        required:
-        - instruments
-        - type
-        properties:
-          instruments:
-            type: array
-            items:
-              type: string
-          type:
-            type: string
-            enum:
-            - instrument
-      - type: object
-        description: The treatments act only through the mediators. Both may be confounded with the outcome.
-        required:
-        - mediators
-        - type
-        properties:
-          mediators:
-            type: array
-            items:
-              type: string
-          type:
-            type: string
-            enum:
-            - mediator
-      - type: object
-        description: Treatments and outcome share hidden causes.
-        required:
-        - type
-        properties:
-          type:
-            type: string
-            enum:
-            - confounded
-      - type: object
-        description: Any mixed graph, such as `Z -> X; X -> Y; X <-> Y`.
-        required:
-        - graph
-        - type
-        properties:
-          graph:
-            type: string
-          clusters:
-            type: object
-            description: Nodes that stand for several columns.
-            additionalProperties:
-              type: array
-              items:
-                type: string
-            propertyNames:
-              type: string
-          type:
-            type: string
-            enum:
-            - graph
+      - $ref: '#/components/schemas/DesignInstrument'
+      - $ref: '#/components/schemas/DesignMediator'
+      - $ref: '#/components/schemas/DesignConfounded'
+      - $ref: '#/components/schemas/DesignGraph'
       description: What is known about how the columns cause one another.
+    DesignConfounded:
+      type: object
+      description: Treatments and outcome share hidden causes.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - confounded
+    DesignGraph:
+      type: object
+      description: Any mixed graph, such as `Z -> X; X -> Y; X <-> Y`.
+      required:
+      - graph
+      - type
+      properties:
+        graph:
+          type: string
+        clusters:
+          type: object
+          description: Nodes that stand for several columns.
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          propertyNames:
+            type: string
+        type:
+          type: string
+          enum:
+          - graph
+    DesignInstrument:
+      type: object
+      description: The instruments move the treatments, and reach the outcome in no other way.
+      required:
+      - instruments
+      - type
+      properties:
+        instruments:
+          type: array
+          items:
+            type: string
+        type:
+          type: string
+          enum:
+          - instrument
+    DesignMediator:
+      type: object
+      description: The treatments act only through the mediators. Both may be confounded with the outcome.
+      required:
+      - mediators
+      - type
+      properties:
+        mediators:
+          type: array
+          items:
+            type: string
+        type:
+          type: string
+          enum:
+          - mediator
     Direction:
       type: string
       enum:
@@ -1193,64 +1201,74 @@ components:
           - type: 'null'
     Estimand:
       oneOf:
-      - type: object
-        description: The mean of the outcome under the intervention.
-        required:
-        - type
-        properties:
-          type:
-            type: string
-            enum:
-            - mean
-      - type: object
-        description: The probability that the outcome takes `value`.
-        required:
-        - value
-        - type
-        properties:
-          value:
-            $ref: '#/components/schemas/Level'
-          type:
-            type: string
-            enum:
-            - probability
-      - type: object
-        description: The probability that the outcome takes `value` under `at` and not under `versus`.
-        required:
-        - value
-        - type
-        properties:
-          value:
-            $ref: '#/components/schemas/Level'
-          type:
-            type: string
-            enum:
-            - benefit
-      - type: object
-        description: The variance, over individuals, of the outcome under `at` less that under `versus`.
-        required:
-        - type
-        properties:
-          type:
-            type: string
-            enum:
-            - effect_variance
-      - type: object
-        description: 'The joint distribution of `over` (default: every untreated node), as a stored model.'
-        required:
-        - type
-        properties:
-          over:
-            type:
-            - array
-            - 'null'
-            items:
-              type: string
-          type:
-            type: string
-            enum:
-            - distribution
+      - $ref: '#/components/schemas/EstimandMean'
+      - $ref: '#/components/schemas/EstimandProbability'
+      - $ref: '#/components/schemas/EstimandBenefit'
+      - $ref: '#/components/schemas/EstimandEffectVariance'
+      - $ref: '#/components/schemas/EstimandDistribution'
       description: The quantity to bound.
+    EstimandBenefit:
+      type: object
+      description: The probability that the outcome takes `value` under `at` and not under `versus`.
+      required:
+      - value
+      - type
+      properties:
+        value:
+          $ref: '#/components/schemas/Level'
+        type:
+          type: string
+          enum:
+          - benefit
+    EstimandDistribution:
+      type: object
+      description: 'The joint distribution of `over` (default: every untreated node), as a stored model.'
+      required:
+      - type
+      properties:
+        over:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        type:
+          type: string
+          enum:
+          - distribution
+    EstimandEffectVariance:
+      type: object
+      description: The variance, over individuals, of the outcome under `at` less that under `versus`.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - effect_variance
+    EstimandMean:
+      type: object
+      description: The mean of the outcome under the intervention.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - mean
+    EstimandProbability:
+      type: object
+      description: The probability that the outcome takes `value`.
+      required:
+      - value
+      - type
+      properties:
+        value:
+          $ref: '#/components/schemas/Level'
+        type:
+          type: string
+          enum:
+          - probability
     Events:
       type: object
       description: Events whose probabilities are wanted under one intervention.
@@ -1420,65 +1438,106 @@ components:
       description: A value of a column, in the user's units or labels.
     Method:
       oneOf:
-      - type: object
-        description: '`discrete` when every column has few levels, otherwise the best method for the design.'
-        required:
-        - type
-        properties:
-          type:
-            type: string
-            enum:
-            - auto
-      - type: object
-        description: A convex program over all rows, solved to its optimum.
-        required:
-        - type
-        properties:
-          first_stage:
-            oneOf:
-            - $ref: '#/components/schemas/FirstStageKind'
-              description: 'Default: regression, or the flow when the regression''s noise still depends on its inputs.'
-            - type: 'null'
-          type:
-            type: string
-            enum:
-            - convex
-      - allOf:
-        - $ref: '#/components/schemas/NeuralSettings'
-          description: Algorithm 1 of Stochastic Causal Programming.
-        - type: object
-          required:
-          - type
-          properties:
-            type:
-              type: string
-              enum:
-              - neural
-        description: Algorithm 1 of Stochastic Causal Programming.
-      - allOf:
-        - $ref: '#/components/schemas/GenerativeSettings'
-          description: A search over generative models of any graph.
-        - type: object
-          required:
-          - type
-          properties:
-            type:
-              type: string
-              enum:
-              - generative
-        description: A search over generative models of any graph.
-      - allOf:
-        - $ref: '#/components/schemas/DiscreteSettings'
-          description: Exact identification and linear programs for tables of categories.
-        - type: object
-          required:
-          - type
-          properties:
-            type:
-              type: string
-              enum:
-              - discrete
-        description: Exact identification and linear programs for tables of categories.
+      - $ref: '#/components/schemas/MethodAuto'
+      - $ref: '#/components/schemas/MethodConvex'
+      - $ref: '#/components/schemas/MethodNeural'
+      - $ref: '#/components/schemas/MethodGenerative'
+      - $ref: '#/components/schemas/MethodDiscrete'
+    MethodAuto:
+      type: object
+      description: '`discrete` when every column has few levels, otherwise the best method for the design.'
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - auto
+    MethodConvex:
+      type: object
+      description: A convex program over all rows, solved to its optimum.
+      required:
+      - type
+      properties:
+        first_stage:
+          oneOf:
+          - $ref: '#/components/schemas/FirstStageKind'
+            description: 'Default: regression, or the flow when the regression''s noise still depends on its inputs.'
+          - type: 'null'
+        type:
+          type: string
+          enum:
+          - convex
+    MethodDiscrete:
+      type: object
+      description: Exact identification and linear programs for tables of categories.
+      required:
+      - type
+      properties:
+        test_independences:
+          type: boolean
+          description: Tests the independences that a graph's missing edges imply, and rejects it if one clearly fails.
+          default: true
+        type:
+          type: string
+          enum:
+          - discrete
+    MethodGenerative:
+      type: object
+      description: A search over generative models of any graph.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - generative
+    MethodNeural:
+      type: object
+      description: Algorithm 1 of Stochastic Causal Programming.
+      required:
+      - type
+      properties:
+        restarts:
+          type: integer
+          description: Searches for each side of each effect, from different starting weights.
+          default: 5
+          maximum: 100
+          minimum: 1
+        rounds:
+          type: integer
+          description: The most updates of the multipliers. A search stops sooner when its value has settled.
+          default: 150
+          maximum: 10000
+          minimum: 1
+        steps_per_round:
+          type: integer
+          description: Gradient steps between updates of the multipliers.
+          default: 30
+          maximum: 1000
+          minimum: 1
+        norm:
+          $ref: '#/components/schemas/Norm'
+          default: sup
+        support_points:
+          type: integer
+          description: Rows at which the model must match the data in that norm.
+          default: 100
+          maximum: 10000
+          minimum: 1
+        first_stage:
+          $ref: '#/components/schemas/FirstStageKind'
+          default: flow
+        audit:
+          type: boolean
+          description: |-
+            Models must also fit all the rows, in root mean square. `false` is the published recipe,
+            whose values depend on when the search stops.
+          default: true
+        type:
+          type: string
+          enum:
+          - neural
     NeuralSettings:
       type: object
       description: The defaults are those of the paper, with the audit added.
@@ -1883,86 +1942,98 @@ components:
       additionalProperties: false
     Response:
       oneOf:
-      - type: object
-        description: Chosen from the data.
-        required:
-        - type
-        properties:
-          type:
-            type: string
-            enum:
-            - auto
-      - type: object
-        description: Every term up to this total degree.
-        required:
-        - type
-        properties:
-          degree:
-            type: integer
-            default: 2
-            maximum: 6
-            minimum: 1
-          type:
-            type: string
-            enum:
-            - polynomial
-      - type: object
-        description: A natural cubic spline in each cause, with knots at its quantiles.
-        required:
-        - type
-        properties:
-          knots:
-            type: integer
-            default: 5
-            maximum: 20
-            minimum: 3
-          type:
-            type: string
-            enum:
-            - spline
-      - type: object
-        description: The last hidden layer of a network fitted to the data, with `size` units.
-        required:
-        - type
-        properties:
-          size:
-            type:
-            - integer
-            - 'null'
-            minimum: 0
-          type:
-            type: string
-            enum:
-            - neural
-      - type: object
-        description: '`size` tanh units whose weights are part of the search.'
-        required:
-        - type
-        properties:
-          size:
-            type:
-            - integer
-            - 'null'
-            minimum: 0
-          type:
-            type: string
-            enum:
-            - adaptive
-      - type: object
-        description: '`size` draws from a Gaussian process fitted to the data. One treatment only.'
-        required:
-        - type
-        properties:
-          size:
-            type:
-            - integer
-            - 'null'
-            minimum: 0
-          type:
-            type: string
-            enum:
-            - gaussian_process
+      - $ref: '#/components/schemas/ResponseAuto'
+      - $ref: '#/components/schemas/ResponsePolynomial'
+      - $ref: '#/components/schemas/ResponseSpline'
+      - $ref: '#/components/schemas/ResponseNeural'
+      - $ref: '#/components/schemas/ResponseAdaptive'
+      - $ref: '#/components/schemas/ResponseGaussianProcess'
       description: The family of curves that holds each individual's response.
+    ResponseAdaptive:
+      type: object
+      description: '`size` tanh units whose weights are part of the search.'
+      required:
+      - type
+      properties:
+        size:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        type:
+          type: string
+          enum:
+          - adaptive
+    ResponseAuto:
+      type: object
+      description: Chosen from the data.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - auto
+    ResponseGaussianProcess:
+      type: object
+      description: '`size` draws from a Gaussian process fitted to the data. One treatment only.'
+      required:
+      - type
+      properties:
+        size:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        type:
+          type: string
+          enum:
+          - gaussian_process
+    ResponseNeural:
+      type: object
+      description: The last hidden layer of a network fitted to the data, with `size` units.
+      required:
+      - type
+      properties:
+        size:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        type:
+          type: string
+          enum:
+          - neural
+    ResponsePolynomial:
+      type: object
+      description: Every term up to this total degree.
+      required:
+      - type
+      properties:
+        degree:
+          type: integer
+          default: 2
+          maximum: 6
+          minimum: 1
+        type:
+          type: string
+          enum:
+          - polynomial
+    ResponseSpline:
+      type: object
+      description: A natural cubic spline in each cause, with knots at its quantiles.
+      required:
+      - type
+      properties:
+        knots:
+          type: integer
+          default: 5
+          maximum: 20
+          minimum: 3
+        type:
+          type: string
+          enum:
+          - spline
     Search:
       type: object
       description: How a local search ended, taking the worse of its two sides.

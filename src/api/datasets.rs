@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -89,7 +90,7 @@ async fn upload_dataset(
         let limits = state.limits.table();
         let (summary, columns) = blocking(move || {
             let (table, summary) = table::read(file, &options, &limits)?;
-            let columns = table.columns.into_iter();
+            let columns = table.columns.into_par_iter();
             Ok((
                 summary,
                 columns.map(|column| column.values.encode()).collect(),

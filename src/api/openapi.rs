@@ -1,12 +1,13 @@
 //! The API's description, generated from the handlers.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use axum::http::header;
 use axum::routing::get;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, Object, Ref, RefOr, ResponseBuilder, Schema};
 use utoipa_axum::router::OpenApiRouter;
 
 use super::{AppState, Problem, problem};
@@ -39,6 +40,7 @@ fn describe() -> utoipa::openapi::OpenApi {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     let components = api.components.get_or_insert_default();
     components.add_security_scheme("api_key", bearer);
+    name_variants(&mut components.schemas);
     for (path, item) in &mut api.paths.paths {
         for operation in [&mut item.get, &mut item.post, &mut item.delete]
             .into_iter()
@@ -63,4 +65,52 @@ fn describe() -> utoipa::openapi::OpenApi {
         }
     }
     api
+}
+
+type Schemas = BTreeMap<String, RefOr<Schema>>;
+
+/// Gives each variant of a tagged enum a schema of its own, such as `DesignGraph`. Client generators
+/// need the names.
+fn name_variants(schemas: &mut Schemas) {
+    let (original, mut named) = (schemas.clone(), Schemas::new());
+    for (name, schema) in schemas.iter_mut() {
+        let RefOr::T(Schema::OneOf(union)) = schema else {
+            continue;
+        };
+        for variant in &mut union.items {
+            if let Some(object) = as_object(variant, &original)
+                && let Some(tag) = object
+                    .properties
+                    .get("type")
+                    .and_then(|tag| as_object(tag, &original)?.enum_values?.pop())
+            {
+                let words = tag.as_str().unwrap_or_default().split('_');
+                let name = words.fold(name.clone(), |name, word| {
+                    name + &word[..1].to_uppercase() + &word[1..]
+                });
+                *variant = Ref::from_schema_name(&name).into();
+                named.insert(name, object.into());
+            }
+        }
+    }
+    schemas.extend(named);
+}
+
+/// Merges the parts of an `allOf`: left apart, settings that deny unknown fields would deny their tag.
+fn as_object(schema: &RefOr<Schema>, schemas: &Schemas) -> Option<Object> {
+    match schema {
+        RefOr::Ref(link) => as_object(schemas.get(link.ref_location.rsplit('/').next()?)?, schemas),
+        RefOr::T(Schema::Object(object)) => Some(object.clone()),
+        RefOr::T(Schema::AllOf(all)) => {
+            let mut whole = Object::new();
+            whole.description.clone_from(&all.description);
+            for part in &all.items {
+                let part = as_object(part, schemas)?;
+                whole.properties.extend(part.properties);
+                whole.required.extend(part.required);
+            }
+            Some(whole)
+        }
+        _ => None,
+    }
 }

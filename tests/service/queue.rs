@@ -57,15 +57,18 @@ fn busy_cores_lose_no_lease_and_hold_up_no_small_job() {
         server.submit(&endless_job(&dataset));
     }
     let solves = || server.log().matches(r#""step":"Solve"#).count();
-    until("every core is solving", || solves() == cores);
-    let _rival = database.worker("--workers 1 --lease 2s");
+    until("every core is solving", || solves() >= cores);
+    let rival = database.worker("--workers 1 --lease 2s");
     for _ in 0..60 {
         assert_eq!(server.get("/healthz").status, 200);
         pause(100);
     }
     server.solve(&small_job(&dataset));
     assert_eq!(database.count("tasks WHERE attempts > 1"), 0);
-    assert_eq!(solves(), cores, "no solve has ended or begun again");
+    assert_eq!(
+        server.metric("task_retries_total") + rival.metric("task_retries_total"),
+        0.0
+    );
 }
 
 #[test]

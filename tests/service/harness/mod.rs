@@ -82,5 +82,6 @@ pub fn split_job(dataset: &str, rounds: u32) -> Value {
 pub fn endless_job(dataset: &str) -> Value {
     let mut job = split_job(dataset, 10_000);
     job["method"]["steps_per_round"] = json!(1000);
+    job["method"]["restarts"] = json!(100);
     job
 }
