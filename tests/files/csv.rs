@@ -157,6 +157,15 @@ fn options_settle_what_the_file_cannot() {
 }
 
 #[test]
+fn an_accent_is_one_letter_however_it_was_typed() {
+    let file = "cafe\u{301}\nGene\u{300}ve\nGene\u{300}ve\nGenève\n";
+    assert_eq!(
+        contents(read(file).unwrap()),
+        ["café: 'Genève' 'Genève' 'Genève'"]
+    );
+}
+
+#[test]
 fn different_things_stay_apart() {
     let file = "gene,id,dose\nAA,12345678901234567891,none\nAa,12345678901234567892,low\naa,7,2\n";
     assert_eq!(

@@ -60,7 +60,12 @@ impl Census {
             alike
                 .iter()
                 .for_each(|&(_, _, index)| code_of[index] = labels.len() as u32);
-            labels.push(text(0).clone());
+            let as_written = self.draft.verbatim || text(0).is_ascii();
+            labels.push(if as_written {
+                text(0).clone()
+            } else {
+                text(0).nfc().collect()
+            });
             if alike.len() > 1 && note.is_none() {
                 note = Some(format!(
                     "labels that differ only in letter case, spacing or a full stop, such as {} and {}, were joined",
