@@ -8,12 +8,10 @@ use super::response::Features;
 use crate::continuous::basis::Marginal;
 use crate::continuous::learning::sum_over;
 use crate::continuous::matrix::{Matrix, dot, norm};
-use crate::continuous::restrictions::Restrictions;
+use crate::continuous::restrictions::{CENTRAL, Restrictions};
 
 /// Inequalities that are evaluated together, which bounds memory.
 const GROUP: usize = 64;
-/// Shapes are imposed on types within this normal score (the central 98%).
-const CENTRAL: f64 = 2.33;
 
 /// Some of the inequalities of [`Restrictions`].
 pub struct Shapes {

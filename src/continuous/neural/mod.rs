@@ -40,8 +40,8 @@ use search::Outcome;
 
 /// CPU seconds of one step of one problem, for each point that it reads.
 const SECONDS_PER_POINT: f64 = 1e-7;
-/// Most searches settle within this many steps.
-const USUAL_STEPS: usize = 2_000;
+/// Most searches settle within this many rounds.
+const USUAL_ROUNDS: usize = 60;
 
 pub struct Neural;
 
@@ -70,7 +70,7 @@ impl Engine for Neural {
     fn cost(&self, request: &Request, summary: &Summary) -> f64 {
         let settings = settings(request);
         let problems = 2 * count_interventions(request, summary) * settings.restarts;
-        let steps = (settings.rounds * settings.steps_per_round).min(USUAL_STEPS);
+        let steps = settings.rounds.min(USUAL_ROUNDS) * settings.steps_per_round;
         let points = settings.support_points.min(summary.rows) + descent::BATCH;
         0.5 + (problems * steps * points) as f64 * SECONDS_PER_POINT
     }
