@@ -88,6 +88,35 @@ fn a_flow_recovers_skewed_dependent_noise_and_inverts_exactly() {
 }
 
 #[test]
+fn a_flow_that_is_known_to_be_needed_removes_a_slight_skew() {
+    let left_over = |seed: u64| {
+        let (context, noise) = (
+            normals(&[1, 5000], 2 * seed),
+            normals(&[1, 5000], 2 * seed + 1),
+        );
+        let values = &noise + context.tanh() * ((noise.square() + 1.0).sqrt() - 1.355) * 0.3;
+        let (values, context) = (Matrix::from_tensor(&values), Matrix::from_tensor(&context));
+        let flow = Flow::fit_beyond(
+            0.0,
+            &values,
+            &context,
+            &[2e-4; 5000],
+            seed,
+            &Control::default(),
+        );
+        let found = flow.unwrap().noise(&values, &context);
+        let skew = |values: &Matrix| {
+            let by_context = (values.tensor().pow_tensor_scalar(3) - values.tensor() * 3.0)
+                * context.tensor().tanh();
+            by_context.mean(None).double_value(&[]).abs()
+        };
+        skew(&found) / skew(&values)
+    };
+    let shares: Vec<f64> = (10..18).map(left_over).collect();
+    assert!(shares.iter().sum::<f64>() / 8.0 < 0.7, "{shares:?}");
+}
+
+#[test]
 fn a_flow_leaves_normal_noise_alone_with_or_without_a_context() {
     let values = Matrix::from_tensor(&normals(&[2, 3000], 8));
     for variables in [0, 2] {

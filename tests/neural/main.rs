@@ -85,13 +85,11 @@ pub fn assert_near(found: (f64, f64), expected: (f64, f64), within: f64) {
     let error = (found.0 - expected.0)
         .abs()
         .max((found.1 - expected.1).abs());
-    eprintln!("{found:?} against {expected:?}");
     assert!(error <= within, "{found:?} against {expected:?}");
 }
 
 #[track_caller]
 pub fn assert_holds((lower, upper): (f64, f64), truth: f64, widest: f64) {
-    eprintln!("{truth} and [{lower}, {upper}]");
     assert!(
         lower < truth && truth < upper && upper - lower < widest,
         "{truth} and [{lower}, {upper}]"

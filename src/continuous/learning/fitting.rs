@@ -32,12 +32,6 @@ pub struct Gain {
     pub std_error: f64,
 }
 
-impl Gain {
-    pub fn is_beyond_noise(self) -> bool {
-        self.mean > 2.0 * self.std_error
-    }
-}
-
 /// Trains `stack` and leaves it at its best on the held-out rows. `loss` maps row numbers to each
 /// row's loss; rows count in proportion to `shares`.
 pub fn fit(
@@ -73,16 +67,22 @@ pub fn fit(
     let (mut best, mut best_weights) = (first.clone(), weights.copy());
     let (mut adam, mut rate, mut misses) = (Adam::new([stack]), schedule.rate, 0);
     for _ in 0..schedule.most_steps.div_ceil(STEPS_PER_LOOK) {
+        let mut sum = weights.zeros_like();
         for _ in 0..STEPS_PER_LOOK {
             control.check()?;
             let batch = (0..schedule.batch).map(|_| training[rng.sample(&draw)]);
             adam.step(&loss_at(&batch.collect::<Vec<_>>()).mean(None), rate);
+            sum += &weights;
         }
+        // The mean of recent weights is judged, since the batches' noise would hide a small gain.
+        let latest = weights.copy();
+        weights.copy_(&(sum / STEPS_PER_LOOK as f64));
         let now = look();
         let gain = mean(&best) - mean(&now);
         if gain > 0.0 {
             (best, best_weights) = (now, weights.copy());
         }
+        weights.copy_(&latest);
         if gain > schedule.least_gain {
             misses = 0;
         } else {

@@ -15,7 +15,7 @@ const SCHEDULE: Schedule = Schedule {
     batch: 256,
     rate: 0.01,
     most_steps: 600,
-    least_gain: 0.002,
+    least_gain: 0.0005,
 };
 
 /// An invertible map from values to independent standard normal noise, given a context.
@@ -37,6 +37,19 @@ impl Flow {
         seed: u64,
         control: &Control,
     ) -> Result<Self> {
+        Self::fit_beyond(2.0, values, context, shares, seed, control)
+    }
+
+    /// [`Flow::fit`], keeping a gain of more than this many `std_errors`. Pass 0 when a test has
+    /// already shown that the values are not independent normals: likelihood is a blunt test.
+    pub fn fit_beyond(
+        std_errors: f64,
+        values: &Matrix,
+        context: &Matrix,
+        shares: &[f64],
+        seed: u64,
+        control: &Control,
+    ) -> Result<Self> {
         let device = torch_device(control.device)?;
         let both = Matrix::stack(&[context, values]).tensor();
         let both = both.to_kind(Kind::Float).to_device(device);
@@ -50,7 +63,7 @@ impl Flow {
             let (noise, log_slopes) = to_noise(&stack, &both.index_select(1, rows));
             sum_over(&(noise.square() / 2.0 - log_slopes), 0)
         })?;
-        let networks = gain.is_beyond_noise().then(|| stack.networks());
+        let networks = (gain.mean > std_errors * gain.std_error).then(|| stack.networks());
         Ok(Self {
             networks: networks.unwrap_or_default(),
         })
