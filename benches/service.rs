@@ -180,12 +180,12 @@ fn polls() {
 
 fn small_jobs() {
     let site = Site::new();
-    for rows in [1_000, USUAL_ROWS] {
+    for (rows, count) in [(1_000, 300), (USUAL_ROWS, 100)] {
         let (table, csv) = sample(rows);
         let (summary, request, job) = (Summary::of(&table), model().request(), site.job_on(&csv));
         let direct =
             || drop(analysis::run(&request, &table, &summary, &Control::default()).unwrap());
-        let pairs = (0..3).map(|_| (rate(300, cores(), direct), site.stream(&job, 300)));
+        let pairs = (0..3).map(|_| (rate(count, cores(), direct), site.stream(&job, count)));
         let (library, service): (Vec<_>, Vec<_>) = pairs.unzip();
         let (library, service) = (median(library), median(service));
         println!(

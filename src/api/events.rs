@@ -4,6 +4,7 @@ use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
+use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -15,12 +16,22 @@ pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new().routes(routes!(follow_job))
 }
 
+/// One server-sent event.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the stream")]
+struct JobEvent {
+    /// `progress` or `done`.
+    event: String,
+    /// JSON text.
+    data: String,
+}
+
 /// Follow a job
 ///
 /// A `progress` event, with `{status, progress}`, comes at once and at each change. The last event
 /// is `done`, with the whole job. A stream that ends without it should be opened again.
 #[utoipa::path(get, path = "/v1/jobs/{id}/events", tag = "jobs", params(("id" = String, Path)),
-    responses((status = 200, description = "Server-sent events", body = String, content_type = "text/event-stream")))]
+    responses((status = 200, description = "Server-sent events", body = JobEvent, content_type = "text/event-stream")))]
 async fn follow_job(handle: JobHandle) -> Result<impl IntoResponse, Problem> {
     let watch = handle.watch();
     let job = handle.read().await?;
