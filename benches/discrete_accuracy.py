@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+
 from discrete_models import Network, cells, counts_file, draw_counts
 from harness import Array, Json, Service, ends, print_header, print_row, serving, to_csv
 
@@ -62,7 +63,7 @@ class Case:
 
 def arms(*tables: list[float]) -> Array:
     """A law of three nodes from the 2 by 2 table in each of the equally likely levels of the first."""
-    return np.reshape(tables, (-1, 2, 2)) / len(tables)
+    return np.asarray(np.reshape(tables, (-1, 2, 2)) / len(tables))
 
 
 def cases() -> Iterator[Case]:
@@ -93,7 +94,9 @@ def cases() -> Iterator[Case]:
         yield Case(f"kink: {strata} strata", STRATIFIED, "WZXY", sparse, rows)
         yield Case(f"kink: {strata} strata, no defiers", STRATIFIED, "WZXY", sparse, rows, NO_DEFIERS)
     yield Case("kink: benefit", "X -> Y", "XY", np.full((2, 2), 0.25), 1000, BENEFIT)
-    yield Case("kink: monotone", "X -> Y", "XY", np.full((2, 2), 0.25), 1000, {"assume": {"monotone": {"X": "increasing"}}})
+    yield Case(
+        "kink: monotone", "X -> Y", "XY", np.full((2, 2), 0.25), 1000, {"assume": {"monotone": {"X": "increasing"}}}
+    )
     yield Case("relaxation", "Z -> X -> M -> Y; X -> Y; X <-> M", "ZXMY", law("u Z uZX uXM XMY", "ZXMY"), 1000)
     for sampling in ("weight", "cluster"):
         yield Case(f"back door, {sampling}", *back_door, 2000, sampling=sampling)

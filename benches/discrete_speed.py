@@ -5,6 +5,7 @@
 Fails if a target is missed.
 """
 
+import importlib
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,10 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyagrum as gum
+
 from discrete_models import Network, counts_file, draw_counts
 from harness import Json, Service, print_header, print_row, seconds, serving
 
+# pyAgrum's own annotations are too partial for a strict check.
+gum: Any = importlib.import_module("pyagrum")
 Edges = list[tuple[str, str]]
 
 
@@ -92,7 +95,9 @@ def learning(service: Service, folder: Path, nodes: int, rows: int) -> bool:
         generator.toCSV(str(folder / "theirs.csv"))
 
     size = f"{nodes} nodes, {rows:,} rows"
-    return compare(f"read and fit, {size}", fit, peer_fit, 3) & compare(f"sample to CSV, {size}", sample, peer_sample, 10)
+    return compare(f"read and fit, {size}", fit, peer_fit, 3) & compare(
+        f"sample to CSV, {size}", sample, peer_sample, 10
+    )
 
 
 def instrument(service: Service, levels: int, target: float) -> bool:

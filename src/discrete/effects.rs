@@ -48,13 +48,9 @@ pub fn estimate(
         .map(|at| state(at, "versus"))
         .transpose()?;
     let acting = query.acting_treatments();
+    let acts_alike = |a: &State, b: &State| acting.ones().all(|node| a[node] == b[node]);
     let start = |at| {
-        let is_same = |versus: &State| {
-            acting
-                .ones()
-                .all(|node| versus[node] == State::as_slice(at)[node])
-        };
-        let is_zero = versus.as_ref().is_some_and(is_same);
+        let is_zero = versus.as_ref().is_some_and(|versus| acts_alike(at, versus));
         Case {
             states: [at].into_iter().chain(&versus).collect(),
             limits: if is_zero {
@@ -83,7 +79,6 @@ pub fn estimate(
         job.plug_in(&mut cases, report)?;
         job.programs(&mut cases, report)?;
     }
-    let has_sharp_program = routes.programs.iter().any(|layout| layout.is_sharp);
     let in_units = |(lower, upper)| Some(Range::new(target.effect(lower), target.effect(upper)));
     for (at, case) in study.at.iter().zip(cases) {
         let mut effect = Effect::new(at.clone(), case.status);
@@ -92,7 +87,7 @@ pub fn estimate(
             effect.bounds = in_units(limits.bounds(range));
             effect.interval =
                 in_units(limits.interval(range, request.confidence, sample.freedom()));
-            effect.sharp = Some(case.is_settled || has_sharp_program);
+            effect.sharp = Some(case.is_settled || routes.has_sharp_program());
         }
         report.effects.push(effect);
     }
@@ -116,9 +111,9 @@ impl Job<'_> {
         };
         let counts = laws.counts(self.sample, &self.sample.masses);
         let mut plug_in = PlugIn::new(laws, *output, self.sample, &counts);
-        let has_sharp_program = self.routes.programs.iter().any(|layout| layout.is_sharp);
         // A sharp program also makes the estimate obey the assumptions.
-        let defers = has_sharp_program && self.study.request.assume.stated().next().is_some();
+        let defers =
+            self.routes.has_sharp_program() && self.study.request.assume.stated().next().is_some();
         let mut most_unknown: f64 = 0.0;
         for case in cases.iter_mut().filter(|case| !case.is_settled) {
             self.control.check()?;
@@ -126,7 +121,7 @@ impl Job<'_> {
             let unknown = unknown.fold(0.0, f64::max);
             most_unknown = most_unknown.max(unknown);
             case.is_settled = self.routes.is_point && unknown == 0.0 && !defers;
-            if case.is_settled || !has_sharp_program {
+            if case.is_settled || !self.routes.has_sharp_program() {
                 case.limits = plug_in.limits(self.target, &case.states);
             }
         }
@@ -149,8 +144,9 @@ impl Job<'_> {
             || !self.routes.is_point
             || cases.iter().any(|case| !case.is_settled);
         let (layouts, count) = (&self.routes.programs, cases.len());
+        let start = |layout| Program::new(layout, self.sample, request.seed, self.control);
         for (index, layout) in layouts.iter().enumerate().filter(|_| is_needed) {
-            let mut program = Program::new(layout, self.sample, request.seed, self.control);
+            let mut program = start(layout);
             let misfit = finished(program.fit(test_level(request) / layouts.len() as f64))?;
             if let Some(misfit) = &misfit {
                 wording::program(request, &self.query.graph, layout, misfit, report);
@@ -160,9 +156,14 @@ impl Job<'_> {
                 cases.iter_mut().for_each(|case| case.status = status);
                 break;
             }
+            let pooled = layout.pooled();
+            let pooled = pooled.as_ref().map(start);
             for (done, case) in cases.iter_mut().enumerate().filter(|(_, c)| !c.is_settled) {
                 let share = (index * count + done) as f64 / (layouts.len() * count) as f64;
                 self.control.advance(share)?;
+                if let Some(pooled) = &pooled {
+                    case.limits.backstop = finished(pooled.limits(self.target, &case.states))?;
+                }
                 match finished(program.limits(self.target, &case.states))? {
                     Some([below, above]) => {
                         case.limits.below.push(below);

@@ -14,7 +14,7 @@ use crate::spec::{Report, Request};
 /// Larger tables are too sparse to refute anything.
 const MOST_CELLS: usize = 1 << 16;
 /// Rows and cells visited over all tests. Pairs that are close in the order come first.
-const MOST_STEPS: usize = 30_000_000;
+const MOST_STEPS: usize = 10_000_000;
 const FEWEST_TESTS: usize = 20;
 
 /// Tests each node against earlier ones outside its family, given that family. True if one fails.

@@ -2,6 +2,9 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
+/// The share of an interval's risk that is spent on its backstop.
+const BACKSTOP_RISK: f64 = 0.1;
+
 /// The spread of an estimate's sampling error.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Moments {
@@ -69,6 +72,8 @@ pub struct Limits {
     pub below: Vec<Limit>,
     /// Lower bounds on the effect's negative.
     pub above: Vec<Limit>,
+    /// Wider but steadier bounds, below and above, which cap the interval when the others are noisy.
+    pub backstop: Option<[Limit; 2]>,
 }
 
 impl Limits {
@@ -77,6 +82,7 @@ impl Limits {
         Self {
             below: vec![Limit::default()],
             above: vec![Limit::default()],
+            backstop: None,
         }
     }
 
@@ -96,10 +102,17 @@ impl Limits {
         let variance = |side| best(side, |limit| limit.moments.variance);
         let error = variance(&self.below).max(variance(&self.above)).sqrt();
         let tail = tail_for((upper - lower) / error.max(1e-12), confidence);
-        let end = |side: &[Limit]| best(side, |l| l.confident(tail / side.len() as f64, freedom));
+        let spent = self.backstop.map_or(0.0, |_| BACKSTOP_RISK * tail);
+        let end = |side: &[Limit], index: usize| {
+            let each = (tail - spent) / side.len() as f64;
+            let backstop = self
+                .backstop
+                .map(|pair| pair[index].confident(spent, freedom));
+            best(side, |limit| limit.confident(each, freedom)).max(backstop.unwrap_or(f64::MIN))
+        };
         (
-            end(&self.below).clamp(range.0, lower),
-            (-end(&self.above)).clamp(upper, range.1),
+            end(&self.below, 0).clamp(range.0, lower),
+            (-end(&self.above, 1)).clamp(upper, range.1),
         )
     }
 }

@@ -49,6 +49,10 @@ impl Routes {
         })
     }
 
+    pub fn has_sharp_program(&self) -> bool {
+        self.programs.iter().any(|layout| layout.is_sharp)
+    }
+
     /// Roughly, the steps for one effect on this many rows.
     pub fn steps(&self, sizes: &[usize], rows: usize) -> f64 {
         let factors = self.factors.iter().map(|(laws, _)| {

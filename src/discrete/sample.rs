@@ -147,12 +147,21 @@ impl Sample {
 
     /// Calls `visit` with blocks of rows and their cells in a table over `nodes`, the last fastest.
     fn visit_cells(&self, nodes: &[Node], mut visit: impl FnMut(std::ops::Range<usize>, &[u32])) {
-        let mut buffer = [0_u32; BLOCK];
+        // Sixteen-bit arithmetic vectorises much better, so it takes as many nodes as it can hold.
+        let (narrow, wide) = nodes.split_at(self.longest_prefix(nodes, 1 << 16));
+        let (mut shorts, mut buffer) = ([0_u16; BLOCK], [0_u32; BLOCK]);
         for start in (0..self.rows()).step_by(BLOCK) {
             let rows = start..self.rows().min(start + BLOCK);
+            shorts.fill(0);
+            for &node in narrow {
+                let size = self.sizes[node] as u16;
+                for (cell, &code) in shorts.iter_mut().zip(&self.columns[node][rows.clone()]) {
+                    *cell = *cell * size + code;
+                }
+            }
             let cells = &mut buffer[..rows.len()];
-            cells.fill(0);
-            for &node in nodes {
+            (cells.iter_mut().zip(&shorts)).for_each(|(cell, &short)| *cell = short.into());
+            for &node in wide {
                 let size = self.sizes[node] as u32;
                 for (cell, &code) in cells.iter_mut().zip(&self.columns[node][rows.clone()]) {
                     *cell = *cell * size + u32::from(code);
@@ -160,6 +169,12 @@ impl Sample {
             }
             visit(rows, cells);
         }
+    }
+
+    /// How many of the first `nodes` make a table of at most so many cells.
+    fn longest_prefix(&self, nodes: &[Node], cells: usize) -> usize {
+        let fits = |&length: &usize| cells_of(&nodes[..length], &self.sizes) <= cells;
+        (1..=nodes.len()).take_while(fits).count()
     }
 
     /// Each row's cell in a table over `nodes`.
@@ -193,8 +208,7 @@ impl Sample {
         };
         let mut rest = nodes;
         while !rest.is_empty() {
-            let fits = |&length: &usize| cells_of(&rest[..length], &self.sizes) < 1 << 32;
-            let length = (1..=rest.len()).take_while(fits).count();
+            let length = self.longest_prefix(rest, u32::MAX as usize);
             let cells = self.cells(&rest[..length]);
             let keys = strata.of_row.iter().zip(&cells);
             strata = Groups::by(keys.map(|(&old, &cell)| u64::from(old) << 32 | u64::from(cell)));

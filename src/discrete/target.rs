@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::Result;
 use crate::spec::{Estimand, Level, Request};
 use crate::study::find_level;
+use crate::{Result, refuse};
 
 #[derive(Debug, Clone)]
 pub struct Target {
@@ -32,6 +32,12 @@ pub struct Separable {
 impl Target {
     /// `levels` are the outcome's.
     pub fn new(request: &Request, levels: &[Level]) -> Result<Self> {
+        if let [only] = levels {
+            refuse!(
+                "outcome",
+                "it is {only} in every row used, so the data do not show what else it could be"
+            );
+        }
         let form = match (&request.estimand, &request.versus) {
             (Estimand::Benefit { .. }, _) => Form::Benefit,
             (_, Some(_)) => Form::Contrast,
@@ -46,7 +52,7 @@ impl Target {
             _ => {
                 let values = levels.iter().filter_map(Level::number).collect_vec();
                 let (least, span) = (values[0], values[values.len() - 1] - values[0]);
-                let score = |value| (value - least) / span.max(f64::MIN_POSITIVE);
+                let score = |value| (value - least) / span;
                 (values.iter().map(score).collect(), least, span)
             }
         };

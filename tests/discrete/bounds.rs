@@ -283,3 +283,16 @@ fn many_levels_are_solved() {
         assert!(effect.bounds.unwrap().contains(truth) && effect.sharp == Some(true));
     }
 }
+
+#[test]
+fn noisy_arms_cost_little_more_than_no_instrument() {
+    let arm = |z: usize| {
+        cells([1, 2, 2]).map(move |cell| [z, cell[1], cell[2], if z == 0 { 500 } else { 3 }])
+    };
+    let data = table("Z X Y n", &(0..8).flat_map(arm).collect_vec());
+    let (lower, upper) = contrast(INSTRUMENT, json!({}), &data)
+        .interval
+        .unwrap()
+        .ends();
+    assert!(-0.54 < lower && lower < -0.5 && 0.5 < upper && upper < 0.54);
+}

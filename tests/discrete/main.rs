@@ -8,3 +8,8 @@ mod learner;
 mod model;
 mod parsing;
 mod refusals;
+mod routes;
+
+#[allow(dead_code, unused_imports)]
+#[path = "../service/harness/mod.rs"]
+mod harness;

@@ -85,6 +85,18 @@ impl Layout {
         Ok(layouts)
     }
 
+    /// The same question with the instruments and strata ignored, if there are any.
+    pub fn pooled(&self) -> Option<Self> {
+        let has_instrument = self.arms.iter().any(|arm| !self.causes.contains(arm));
+        (self.family == Family::Instrument && has_instrument).then(|| Self {
+            strata: Vec::new(),
+            arms: Vec::new(),
+            no_defiers: false,
+            is_sharp: false,
+            ..self.clone()
+        })
+    }
+
     /// The axes of a stratum's table.
     pub fn nodes(&self) -> Vec<Node> {
         let nodes = self.arms.iter().chain(&self.causes).chain([&self.outcome]);

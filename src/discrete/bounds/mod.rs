@@ -75,8 +75,7 @@ impl<'a> Program<'a> {
         if !self.grid.is_restrictive() {
             return Ok(Misfit::default());
         }
-        let mut nearest = HashMap::default();
-        let misfit = self.limit(&self.grid.any_type(), |simplex, stratum, table| {
+        let distance = |simplex: &mut Simplex, _, table: &Table| {
             // A small arm is the cheapest to move, being the noisiest.
             let largest = table.shares.iter().copied().fold(0.0, f64::max);
             let penalties = table
@@ -84,19 +83,26 @@ impl<'a> Program<'a> {
                 .iter()
                 .map(|share| (share / largest).sqrt() / 2.0);
             simplex.set_costs(&table.shares, &penalties.collect_vec());
-            let distance = simplex.solve(&table.probabilities)?;
+            simplex.solve(&table.probabilities)
+        };
+        let classes = self.grid.any_type();
+        let mut simplex = Simplex::new(&self.grid, &classes, self.control);
+        for stratum in 0..self.strata.members.len() {
+            distance(
+                &mut simplex,
+                stratum,
+                &self.strata.table(stratum, &self.grid),
+            )?;
             if !simplex.fits() {
-                nearest.insert(stratum, simplex.fitted());
+                self.nearest.insert(stratum, simplex.fitted());
             }
-            Ok(distance)
-        })?;
-        self.nearest = nearest;
+        }
+        if self.nearest.is_empty() {
+            return Ok(Misfit::default());
+        }
+        let misfit = self.limit(&classes, distance)?;
         Ok(Misfit {
-            size: if self.nearest.is_empty() {
-                0.0
-            } else {
-                misfit.value
-            },
+            size: misfit.value,
             is_beyond_noise: misfit.confident(level, self.sample.freedom()) > NO_MISFIT,
         })
     }
@@ -129,7 +135,7 @@ impl<'a> Program<'a> {
     fn limit(
         &self,
         classes: &[Class],
-        mut estimate: impl FnMut(&mut Simplex, usize, &Table) -> Result<f64, Halt>,
+        estimate: impl Fn(&mut Simplex, usize, &Table) -> Result<f64, Halt>,
     ) -> Result<Limit, Halt> {
         let mut simplex = Simplex::new(&self.grid, classes, self.control);
         let rng = &mut stream(self.seed, "shake", &[]);
