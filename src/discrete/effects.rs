@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::bounds::{Halt, Program};
+use super::bounds::{Halt, Layout, Program};
 use super::limit::Limits;
 use super::plug_in::PlugIn;
 use super::query::Query;
@@ -138,15 +138,18 @@ impl Job<'_> {
         Ok(())
     }
 
+    fn program<'a>(&'a self, layout: &'a Layout) -> Program<'a> {
+        Program::new(layout, self.sample, self.study.request.seed, self.control)
+    }
+
     fn programs(&self, cases: &mut [Case], report: &mut Report) -> Result<()> {
         let request = self.study.request;
         let is_needed = request.assume.stated().next().is_some()
             || !self.routes.is_point
             || cases.iter().any(|case| !case.is_settled);
         let (layouts, count) = (&self.routes.programs, cases.len());
-        let start = |layout| Program::new(layout, self.sample, request.seed, self.control);
         for (index, layout) in layouts.iter().enumerate().filter(|_| is_needed) {
-            let mut program = start(layout);
+            let mut program = self.program(layout);
             let misfit = finished(program.fit(test_level(request) / layouts.len() as f64))?;
             if let Some(misfit) = &misfit {
                 wording::program(request, &self.query.graph, layout, misfit, report);
@@ -157,7 +160,7 @@ impl Job<'_> {
                 break;
             }
             let pooled = layout.pooled();
-            let pooled = pooled.as_ref().map(start);
+            let pooled = pooled.as_ref().map(|layout| self.program(layout));
             for (done, case) in cases.iter_mut().enumerate().filter(|(_, c)| !c.is_settled) {
                 let share = (index * count + done) as f64 / (layouts.len() * count) as f64;
                 self.control.advance(share)?;

@@ -36,7 +36,11 @@ impl<'a> PlugIn<'a> {
             let terms = target.separable(sign).into_iter();
             terms.map(|term| self.limit(&term, states)).collect()
         });
-        Limits { below, above }
+        Limits {
+            below,
+            above,
+            backstop: None,
+        }
     }
 
     /// The least value of `term`: all unknown probability goes to the worst outcome.
