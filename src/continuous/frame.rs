@@ -249,7 +249,7 @@ pub fn validate(request: &Request, summary: &Summary) -> Result<()> {
     validate_named_columns(request, summary)
 }
 
-fn validate_outcome(request: &Request, summary: &Summary) -> Result<()> {
+pub fn validate_outcome(request: &Request, summary: &Summary) -> Result<()> {
     let Some(outcome) = summary.column(request.outcome()) else {
         return Ok(());
     };

@@ -17,6 +17,8 @@ mod validate;
 mod wording;
 
 pub use learn::{Distribution, Generator};
+pub use query::Query;
+pub use wording::{identification, premises};
 
 use crate::Result;
 use crate::control::Control;
@@ -24,7 +26,6 @@ use crate::engine::{Engine, Stage, pack};
 use crate::spec::{DiscreteSettings, Estimand, Method, Report, Request};
 use crate::study::{Study, count_interventions};
 use crate::table::Summary;
-use query::Query;
 use routes::Routes;
 use sample::Sample;
 

@@ -21,17 +21,23 @@ impl Coded {
             Values::Numbers(numbers) => {
                 let mut first_seen = HashMap::new();
                 let mut distinct = Vec::new();
+                // Categories are mostly small whole numbers, which need no hashing after the first time.
+                let mut recent = [(f64::NAN, 0); 256];
                 let codes = numbers.iter().map(|&number| {
+                    let slot = &mut recent[usize::from((number + 2_f64.powi(52)).to_bits() as u8)];
                     if number.is_nan() {
                         return MISSING_LABEL;
                     }
-                    // Adding zero folds -0 into 0.
-                    *first_seen
-                        .entry((number + 0.0).to_bits())
-                        .or_insert_with(|| {
+                    if slot.0 != number {
+                        // Adding zero folds -0 into 0.
+                        let entry = first_seen.entry((number + 0.0).to_bits());
+                        let code = entry.or_insert_with(|| {
                             distinct.push(number + 0.0);
                             distinct.len() as u32 - 1
-                        })
+                        });
+                        *slot = (number, *code);
+                    }
+                    slot.1
                 });
                 let codes = codes.collect();
                 let order =

@@ -36,6 +36,13 @@ pub struct Term {
     factors: Vec<(usize, usize)>,
 }
 
+impl Term {
+    /// Whether it joins several variables.
+    pub fn is_product(&self) -> bool {
+        self.factors.len() > 1
+    }
+}
+
 /// Its terms are sorted by level, and start with the variables themselves.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Basis {
