@@ -62,7 +62,11 @@ class Model:
         z, c, w = self.instrument(rng, rows), self.confounder(rng, rows), normal(rng, rows)
         table: dict[str, Array] = {"w": w} if self.covariate else {}
         if self.selection:
-            z = (normal(rng, rows) < self.selection * w).astype(float) if self.instrument is coin else z + self.selection * w
+            z = (
+                (normal(rng, rows) < self.selection * w).astype(float)
+                if self.instrument is coin
+                else z + self.selection * w
+            )
         if self.cluster_size:
             group = table["group"] = np.arange(rows) // self.cluster_size
             z, c = z[group], (c[group] + self.confounder(rng, rows)) / np.sqrt(2)
