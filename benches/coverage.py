@@ -41,6 +41,11 @@ def levels(count: int) -> Draw:
     return lambda rng, rows: rng.integers(0, count, rows).astype(float)
 
 
+def schooling(rank: Array) -> Array:
+    """Years of schooling from a standard normal, with the usual heaps at 12 and 16."""
+    return 6 + np.digitize(rank, [-2.3, -2.1, -1.6, -1.45, -1.25, -1.0, 0.4, 0.55, 0.8, 0.9, 1.5, 1.8])
+
+
 @dataclass(frozen=True)
 class Model:
     """`treatment` takes instrument, confounder, noise and covariate; `outcome` treatment, confounder and covariate."""
@@ -104,6 +109,11 @@ MODELS = {
     "instrument moves the skew": Model(lambda z, c, e, w: z + c + 0.3 * np.tanh(z) * np.hypot(c, 1), lambda x, c, w: x + 2 * c),
     "three-valued instrument": Model(lambda z, c, e, w: 2 * z + c + e, lambda x, c, w: x - x * x / 8 + 2 * c, levels(3)),
     "whole-number treatment": Model(lambda z, c, e, w: np.round(12 + 2 * z + 1.5 * c + e), lambda x, c, w: x * (1 + c / 5) - x * x / 40),
+    "years of schooling, heaped": Model(lambda z, c, e, w: schooling(0.5 * z + 0.7 * c + 0.5 * e), lambda x, c, w: x / 2 + 2 * c),
+    "heaped, two-valued instrument": Model(lambda z, c, e, w: schooling(0.6 * z + 0.7 * c + 0.6 * e + w / 3), lambda x, c, w: x / 2 + 2 * c + w, coin, covariate=True),
+    "dose censored at zero": Model(lambda z, c, e, w: np.maximum(z + c + e / 2, 0), lambda x, c, w: x + 2 * c),
+    "censored, effects differ": Model(lambda z, c, e, w: np.maximum(z + c + e / 2 + 1, 0), lambda x, c, w: x * (1 + c / 2) - x * x / 10 + 2 * c),
+    "count treatment": Model(lambda z, c, e, w: np.floor(np.exp(1 + (z + c + e / 2) / 3)), lambda x, c, w: x / 2 + 2 * c),
     "instrument follows a covariate": Model(lambda z, c, e, w: z + w * w + c + e, lambda x, c, w: x + 2 * c + np.exp(w / 2), covariate=True, selection=1),
     "covariate changes the effect": Model(lambda z, c, e, w: z + w + c + e, lambda x, c, w: x * (1 + w / 2) + 2 * c, covariate=True),
     "covariate changes the first stage": Model(lambda z, c, e, w: z * (1 + w / 2) + c + e, lambda x, c, w: x + x * x / 10 + 2 * c, covariate=True),

@@ -9,6 +9,10 @@ use crate::table::{ColumnSummary, ColumnType, Summary, find_name};
 use crate::{Result, refuse};
 
 const MOST_INTERVENTIONS: usize = 10_000;
+/// In multiples of a treatment's range. Much further out, rounding errors would decide the answer.
+const FARTHEST: f64 = 1_000.0;
+/// Products and squares of anything smaller stay finite.
+const LARGEST: f64 = 1e100;
 
 pub fn request(request: &Request, summary: &Summary) -> Result<()> {
     question(request)?;
@@ -66,6 +70,18 @@ fn usable<'a>(role: &Role, summary: &'a Summary) -> Result<&'a ColumnSummary> {
     let column = &summary.columns[role.position(summary)?];
     if let Some(problem) = &column.problem {
         refuse!(&role.field, "{problem}");
+    }
+    if column
+        .min
+        .iter()
+        .chain(&column.max)
+        .any(|end| end.abs() > LARGEST)
+    {
+        refuse!(
+            &role.field,
+            "column `{}` holds numbers too large to work with; rescale it",
+            column.name
+        );
     }
     if column.missing == summary.rows {
         refuse!(&role.field, "column `{}` has no values", column.name);
@@ -168,6 +184,20 @@ fn interventions(request: &Request, summary: &Summary) -> Result<()> {
                     ..
                 }) if level.number().is_none() => {
                     refuse!(field, "`{level}` is not a number")
+                }
+                Some(ColumnSummary {
+                    min: Some(min),
+                    max: Some(max),
+                    ..
+                }) if level
+                    .number()
+                    .is_some_and(|value| (value - min).abs() > FARTHEST * (max - min)) =>
+                {
+                    refuse!(
+                        field,
+                        "{level:.3e} is too far from the data, which run from {min} to {max}",
+                        level = level.number().unwrap_or_default()
+                    )
                 }
                 Some(ColumnSummary {
                     kind: ColumnType::Categorical,

@@ -114,15 +114,6 @@ impl Variables {
                     study.rows()
                 );
             }
-            if !variables.list[before..]
-                .iter()
-                .all(|variable| variable.unit.deviation.is_finite())
-            {
-                refuse!(
-                    field,
-                    "column `{column}` holds numbers too large to work with; rescale it"
-                );
-            }
         }
         Ok(variables)
     }

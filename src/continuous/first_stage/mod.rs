@@ -48,8 +48,47 @@ impl FirstStage {
         control: &Control,
     ) -> Result<Self> {
         let location = Location::fit(frame, control)?;
-        let scale = Scale::fit(frame, &location, control)?;
-        let mut noise = passes::per_row(frame.rows(), frame.causes.len(), control, |rows| {
+        let mut stage = Self::new(
+            frame,
+            Scale::fit(frame, &location, control)?,
+            location,
+            control,
+        )?;
+        let wants_flow = match kind {
+            Some(kind) => kind == FirstStageKind::Flow,
+            None => stage.independence_p < FLOW_BELOW && suits_flow(frame),
+        };
+        if wants_flow && !frame.parents.is_empty() {
+            let flow = Flow::fit(
+                &stage.noise,
+                &frame.parents.values,
+                frame.shares(),
+                seed,
+                control,
+            )?;
+            if kind.is_some() || !flow.is_identity() {
+                stage.noise = flow.noise(&stage.noise, &frame.parents.values);
+                stage.independence_p = independence::test(
+                    frame,
+                    &stage.location.ladder,
+                    &stage.scale,
+                    &stage.noise,
+                    control,
+                )?;
+                stage.flow = Some(flow);
+            }
+        }
+        Ok(stage)
+    }
+
+    /// The noise is the plain residual of a regression.
+    pub fn location_only(frame: &Frame, control: &Control) -> Result<Self> {
+        let location = Location::fit(frame, control)?;
+        Self::new(frame, Scale::constant(frame, &location), location, control)
+    }
+
+    fn new(frame: &Frame, scale: Scale, location: Location, control: &Control) -> Result<Self> {
+        let noise = passes::per_row(frame.rows(), frame.causes.len(), control, |rows| {
             let scales = scale.at(&frame.parents.values.slice(rows.clone()));
             Matrix::from_fn(scales.rows(), rows.len(), |cause, row| {
                 match scales[(cause, row)] {
@@ -58,22 +97,7 @@ impl FirstStage {
                 }
             })
         })?;
-        let mut independence_p =
-            independence::test(frame, &location.ladder, &scale, &noise, control)?;
-        let wants_flow = match kind {
-            Some(kind) => kind == FirstStageKind::Flow,
-            None => independence_p < FLOW_BELOW && suits_flow(frame),
-        };
-        let mut flow = None;
-        if wants_flow && !frame.parents.is_empty() {
-            let fitted = Flow::fit(&noise, &frame.parents.values, frame.shares(), seed, control)?;
-            if kind.is_some() || !fitted.is_identity() {
-                noise = fitted.noise(&noise, &frame.parents.values);
-                independence_p =
-                    independence::test(frame, &location.ladder, &scale, &noise, control)?;
-                flow = Some(fitted);
-            }
-        }
+        let independence_p = independence::test(frame, &location.ladder, &scale, &noise, control)?;
         let mut index = Matrix::empty(frame.rows());
         for part in location
             .covariate_part
@@ -88,7 +112,7 @@ impl FirstStage {
         Ok(Self {
             location,
             scale,
-            flow,
+            flow: None,
             noise,
             index,
             independence_p,

@@ -31,8 +31,8 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn fit(frame: &Frame, location: &Location, control: &Control) -> Result<Self> {
-        let (shares, parents, causes) = (frame.shares(), &frame.parents.values, frame.causes.len());
+    pub fn constant(frame: &Frame, location: &Location) -> Self {
+        let shares = frame.shares();
         let deviation = |residuals: &[f64]| {
             residuals
                 .iter()
@@ -47,12 +47,17 @@ impl Scale {
             .map(deviation)
             .map(|d| if d < LEAST_DEVIATION { 0.0 } else { d })
             .collect();
-        let mut scale = Self {
+        Self {
             deviations,
             basis: location.ladder.up_to(0),
             whitener: Matrix::identity(1),
-            coefficients: Matrix::zeros(causes, 1),
-        };
+            coefficients: Matrix::zeros(frame.causes.len(), 1),
+        }
+    }
+
+    pub fn fit(frame: &Frame, location: &Location, control: &Control) -> Result<Self> {
+        let (shares, parents, causes) = (frame.shares(), &frame.parents.values, frame.causes.len());
+        let mut scale = Self::constant(frame, location);
 
         // Sizes relative to their mean: absolute values stand up to heavy tails better than squares.
         let mut sizes = location.residuals.clone().map(f64::abs);

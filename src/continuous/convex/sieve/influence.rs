@@ -133,7 +133,8 @@ impl<'a> Influence<'a> {
             .map(|coefficient| -coefficient)
             .collect();
         residual[model.outcome()] = 1.0;
-        let mut combinations = Matrix::stack(&[&estimate.whitener, &estimate.tests]);
+        let mut combinations =
+            model.as_instruments(Matrix::stack(&[&estimate.whitener, &estimate.tests]));
         let moments = first_coordinate..combinations.rows();
         combinations.push(&residual);
 

@@ -3,6 +3,7 @@
 mod beliefs;
 mod estimate;
 mod first_stage_error;
+mod heaps;
 mod influence;
 mod layout;
 mod notes;
@@ -11,11 +12,10 @@ mod selection;
 mod targets;
 mod terms;
 
-pub use selection::LUMPY;
+pub use heaps::LUMPY;
 
 use super::Formulation;
 use super::program::{Inequalities, Misfit, Program, Strength};
-use crate::Result;
 use crate::continuous::cholesky::Cholesky;
 use crate::continuous::first_stage::FirstStage;
 use crate::continuous::frame::{Family, Frame};
@@ -24,6 +24,7 @@ use crate::continuous::restrictions::Restrictions;
 use crate::continuous::sampling::wald_tail;
 use crate::control::Control;
 use crate::spec::{FirstStageKind, Request};
+use crate::{Result, refuse};
 use estimate::Estimate;
 use influence::Errors;
 use layout::Layout;
@@ -37,7 +38,15 @@ pub fn formulate(
     control: &Control,
 ) -> Result<Formulation> {
     let assume = &request.assume;
-    let stage = FirstStage::fit(frame, kind, request.seed, control)?;
+    let is_heaped = frame.family == Family::Instrument && heaps::has_heaps(frame);
+    let stage = match (is_heaped, kind) {
+        (true, Some(FirstStageKind::Flow)) => refuse!(
+            "method.first_stage",
+            "a treatment piles up on some values, so no flow can invert it; remove the setting"
+        ),
+        (true, _) => FirstStage::location_only(frame, control)?,
+        (false, _) => FirstStage::fit(frame, kind, request.seed, control)?,
+    };
     control.advance(0.2)?;
     // Without an instrument, parents and causes together say all that the noise does, and carry no error.
     let observed;
@@ -48,7 +57,7 @@ pub fn formulate(
             &observed
         }
     };
-    let model = Model::select(frame, &stage, hidden, assume.response, control)?;
+    let model = Model::select(frame, &stage, hidden, assume.response, is_heaped, control)?;
     let estimate = Estimate::of(&model);
     control.advance(0.5)?;
 

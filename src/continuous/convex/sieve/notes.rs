@@ -45,7 +45,11 @@ pub fn describe(request: &Request, model: &Model, stage: &FirstStage, program: &
     notes
         .diagnostics
         .insert("noise_independence_p".into(), json!(stage.independence_p));
-    if stage.independence_p < SUSPICIOUS {
+    if model.is_heaped {
+        notes.warnings.push(format!(
+            "{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone. If they differ, this is an average over those whom {parents} moves, as in two-stage least squares."
+        ));
+    } else if stage.independence_p < SUSPICIOUS {
         notes.warnings.push(format!(
             "What the first stage leaves of {causes} still depends on {parents} (p = {}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be.",
             rounded(stage.independence_p)
@@ -99,7 +103,7 @@ fn assumptions(request: &Request, model: &Model, stage: &FirstStage) -> Vec<Stri
                 "This is one step more flexible than the observed curve, but the data cannot test it."
             }
             (true, true) => {
-                "The instruments take too few values to reveal more, so this shape was assumed, not tested."
+                "The instruments cannot reveal more, so this shape was assumed, not tested."
             }
             (true, false) => {
                 "Nothing richer could be fitted to these rows, so this shape was assumed, not tested."
@@ -110,7 +114,7 @@ fn assumptions(request: &Request, model: &Model, stage: &FirstStage) -> Vec<Stri
             shape(model.terms.responses.top_level())
         ));
     }
-    if family != Family::Confounded {
+    if family != Family::Confounded && !model.is_heaped {
         all.push(format!(
             "Individuals keep their rank in {causes} whatever the value of {parents}, and that rank carries the confounding. It comes from a {} model whose mean is {} in {parents}{}.",
             stage.name(),
@@ -128,7 +132,7 @@ fn assumptions(request: &Request, model: &Model, stage: &FirstStage) -> Vec<Stri
         ),
     });
     if !request.covariates.is_empty() {
-        all.push(format!("The covariates add smooth terms to {outcome}, and change its response only by way of their effect on {causes}."));
+        all.push(format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only in step with their effect on {causes}."));
     }
     all
 }

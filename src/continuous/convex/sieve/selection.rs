@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::heaps::well_instrumented_level;
 use super::richness::{Axis, Axis::*, Richness};
 use super::terms::{Product, Terms, evaluate};
 use crate::Result;
@@ -33,6 +34,9 @@ pub struct Model<'a> {
     pub parents: Basis,
     pub covariates: Covariates,
     pub adjusted: Adjusted,
+    /// Whether only the instruments' variation is used (see `heaps`). The moments in `adjusted` are
+    /// then those of what the instruments predict.
+    pub is_heaped: bool,
     /// The data can speak of this many response functions, not counting the constant.
     pub identifiable: usize,
     /// Whether the response is simpler than the data might have asked for, for want of instruments or rows.
@@ -45,6 +49,7 @@ impl<'a> Model<'a> {
         stage: &'a FirstStage,
         hidden: &'a Matrix,
         stated: Stated,
+        is_heaped: bool,
         control: &Control,
     ) -> Result<Self> {
         let (shares, observations) = (frame.shares(), frame.independent_rows);
@@ -75,18 +80,21 @@ impl<'a> Model<'a> {
                 .find(|&level| terms.responses.count_up_to(level) <= identifiable)
                 .unwrap_or(1);
         }
-        if frame.family == Family::Instrument
-            && (0..frame.causes.len()).any(|cause| frame.causes.distinct(cause, LUMPY + 1) <= LUMPY)
-        {
-            // The noise of a few-valued treatment is not its hidden type, and only a common line is safe.
-            limit = Richness::SIMPLEST;
+        if is_heaped {
+            limit = Richness::SIMPLEST.with(Response, limit.response);
         }
-        let limit = floor.grown(limit, observations, |richness| {
+        let mut limit = floor.grown(limit, observations, |richness| {
             terms.products(richness).len()
         });
 
-        let curves = stage.location.ladder.up_to(2);
-        let parents = if frame.family == Family::Instrument && curves.len() <= MOST_PARENT_CURVES {
+        let curves =
+            stage
+                .location
+                .ladder
+                .up_to(if is_heaped { stage.location.level() } else { 2 });
+        let parents = if is_heaped
+            || frame.family == Family::Instrument && curves.len() <= MOST_PARENT_CURVES
+        {
             curves
         } else {
             curves.up_to(1)
@@ -115,11 +123,17 @@ impl<'a> Model<'a> {
             covariates,
             identifiable,
             is_capped: false,
+            is_heaped,
         };
         let mut wanted = model.measure_and_choose(floor, control)?;
         if !wanted.capped(limit).is_within(model.richness) {
             model.richness = limit;
             wanted = model.measure_and_choose(floor, control)?;
+        }
+        if is_heaped && !is_stated {
+            limit.response = (1..=limit.response)
+                .rfind(|&level| model.terms.responses.count_up_to(level) <= model.identifiable)
+                .unwrap_or(1);
         }
         model.is_capped = !is_stated && wanted.response > limit.response;
         Ok(model.reduced_to(wanted.capped(limit)))
@@ -159,6 +173,9 @@ impl<'a> Model<'a> {
                 )
             },
         )?;
+        if self.is_heaped {
+            self.keep_to_instruments();
+        }
         let floor = Richness {
             varying_response: 1,
             ..floor
@@ -220,6 +237,48 @@ impl<'a> Model<'a> {
                 }
             }
         })
+    }
+
+    fn keep_to_instruments(&mut self) {
+        let (baseline, instruments) = (
+            0..self
+                .products
+                .partition_point(|product| product.response == 0),
+            self.products.len()..self.outcome(),
+        );
+        let responses = self.terms.responses.up_to(self.richness.response);
+        let level = well_instrumented_level(
+            &self.adjusted,
+            &responses,
+            baseline.end,
+            instruments.clone(),
+            self.frame.independent_rows,
+        );
+        self.identifiable = self.identifiable.min(responses.count_up_to(level));
+        // The outcome keeps its own variance, which the information criterion takes as the noise.
+        let outcome = (instruments.end, instruments.end);
+        let variance = self.adjusted.gram[outcome];
+        let whitener = self.adjusted.factor(baseline.chain(instruments)).whitener();
+        let coordinates = self.adjusted.gram.cross(&whitener);
+        self.adjusted.gram = coordinates.cross(&coordinates);
+        self.adjusted.gram[outcome] = variance;
+    }
+
+    /// Combinations of the features, as those whose moments with the residual the fit makes zero.
+    pub fn as_instruments(&self, combinations: Matrix) -> Matrix {
+        if !self.is_heaped {
+            return combinations;
+        }
+        let baseline = self
+            .products
+            .iter()
+            .positions(|product| product.response == 0);
+        combinations.times(&self.adjusted.gram).times(
+            &self
+                .adjusted
+                .factor(baseline.chain(self.products.len()..self.outcome()))
+                .inverse(),
+        )
     }
 
     /// The best model by the information criterion, among the products that `counts`; all models have those that are `shared`.
@@ -286,6 +345,3 @@ fn identifiable(frame: &Frame, stage: &FirstStage, responses: usize) -> usize {
     }
     count_distinct(&frame.parents.combinations(), responses + 2) - 1
 }
-
-/// Too few values for a continuous first stage to be near the truth.
-pub const LUMPY: usize = 4;

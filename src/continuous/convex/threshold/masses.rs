@@ -120,9 +120,14 @@ impl Masses {
             add_scaled(mixes.row_mut(group * levels + level), -share, means);
         }
         let wholes = mixes.each_row().skip(levels - 1).step_by(levels);
-        let imbalance = wholes
-            .flatten()
-            .fold(0.0, |worst, gap| gap.abs().max(worst));
+        let linear = frame
+            .covariates
+            .linear_terms()
+            .into_iter()
+            .flat_map(|(_, terms)| terms)
+            .collect_vec();
+        let imbalance =
+            iproduct!(wholes, linear).fold(0.0, |worst, (gaps, term)| gaps[term].abs().max(worst));
         let mixes = mixes.select_rows(places.cuts().map(|(group, level)| group * levels + level));
         if places.has_covariates {
             fits.by_level

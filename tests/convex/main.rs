@@ -1,0 +1,8 @@
+//! The convex method against closed forms, textbook estimators and models with a known truth.
+
+mod assumptions;
+mod comparisons;
+mod instrument;
+mod refusals;
+mod support;
+mod threshold;
