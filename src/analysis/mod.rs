@@ -2,6 +2,7 @@
 
 mod choice;
 mod context;
+mod reduce;
 mod roles;
 mod validate;
 

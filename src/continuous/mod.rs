@@ -2,6 +2,7 @@
 
 pub mod convex;
 pub mod generative;
+pub mod identified;
 pub mod neural;
 
 pub mod comparisons;
@@ -11,6 +12,7 @@ pub mod restrictions;
 pub mod wording;
 
 pub mod frame;
+pub mod nodes;
 
 pub mod basis;
 pub mod covariates;

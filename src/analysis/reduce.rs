@@ -1,0 +1,170 @@
+//! The instrument, mediator and confounded designs that a graph implies.
+
+use itertools::Itertools;
+
+use crate::discrete::Query;
+use crate::graph::{Graph, NodeSet};
+use crate::spec::{Design, Request};
+
+/// With more candidates than this, instruments are not looked for one at a time.
+const MOST_CANDIDATES: usize = 200;
+
+/// A request whose design holds in every model of the graph.
+pub struct Reduced {
+    pub request: Request,
+    /// The design and its columns, as a phrase.
+    pub description: String,
+}
+
+struct Finder<'a> {
+    graph: &'a Graph,
+    treatments: NodeSet,
+    outcome: NodeSet,
+    /// The nodes that neither the treatments nor the outcome affect.
+    earlier: NodeSet,
+    /// Those of `earlier` that cause a treatment or the outcome.
+    causes: NodeSet,
+}
+
+/// The designs that hold, the most informative first.
+///
+/// The confounded design always holds. It is offered when the graph has nothing more to give, or
+/// when the request states assumptions, which a search cannot use.
+pub fn reductions(request: &Request, query: &Query) -> Vec<Reduced> {
+    let (treatments, outcome) = (query.treatment_set(), query.outcome_set());
+    // The designs allow for a direct effect that the request limits.
+    let limited = request.assume.direct_effect.keys();
+    let limited = (query.graph).set(limited.filter_map(|name| query.graph.find(name)));
+    let graph = &query.graph.without_edges(&limited, &outcome);
+    let asked = &treatments | &outcome;
+    let earlier = graph.all_but(&graph.descendants(&asked));
+    let finder = Finder {
+        causes: &graph.ancestors(&asked) & &earlier,
+        graph,
+        treatments,
+        outcome,
+        earlier,
+    };
+    let names = |nodes: &NodeSet| nodes.ones().map(|n| graph.name(n).to_owned()).collect_vec();
+    let reduced = |design, what: String, covariates: &NodeSet| Reduced {
+        description: match covariates.is_clear() {
+            true => what,
+            false => format!("{what}, adjusting for {}", graph.list(covariates.ones())),
+        },
+        request: Request {
+            design,
+            covariates: (names(covariates).into_iter())
+                .chain(request.given.keys().cloned())
+                .collect(),
+            ..request.clone()
+        },
+    };
+    let mut all = Vec::new();
+    if let Some((found, covariates)) = finder.instruments() {
+        let what = format!("the instrument design with {}", graph.list(found.ones()));
+        let instruments = names(&found);
+        all.push(reduced(
+            Design::Instrument { instruments },
+            what,
+            &covariates,
+        ));
+    }
+    if let Some((found, covariates)) = finder.mediators() {
+        let what = format!("the mediator design with {}", graph.list(found.ones()));
+        let mediators = names(&found);
+        all.push(reduced(Design::Mediator { mediators }, what, &covariates));
+    }
+    if finder.is_plain() || request.assume.stated().next().is_some() {
+        let what = "the confounded design".into();
+        all.push(reduced(Design::Confounded {}, what, &finder.causes));
+    }
+    all
+}
+
+fn without(nodes: &NodeSet, removed: &NodeSet) -> NodeSet {
+    nodes ^ &(nodes & removed)
+}
+
+impl Finder<'_> {
+    /// Whether `nodes` move with the treatments, and with the outcome only through them.
+    fn is_excluded(&self, nodes: &NodeSet, covariates: &NodeSet) -> bool {
+        let back_doors = self.graph.without_edges_from(&self.treatments);
+        back_doors.separated(nodes, &self.outcome, covariates)
+            && !self.graph.separated(nodes, &self.treatments, covariates)
+    }
+
+    /// The design also needs the instruments to share no hidden cause with the treatments.
+    fn are_instruments(&self, nodes: &NodeSet, covariates: &NodeSet) -> bool {
+        self.graph.descendants(nodes).is_disjoint(covariates)
+            && self.is_excluded(nodes, covariates)
+            && (self.graph.without_edges_from(nodes)).separated(nodes, &self.treatments, covariates)
+    }
+
+    /// Covariates to try for `nodes`: every cause that they do not affect, then none, since a
+    /// covariate can open a path. Columns that bear on the outcome come in when they can.
+    fn covariates_for(&self, nodes: &NodeSet) -> [NodeSet; 2] {
+        let all = without(&self.causes, &self.graph.descendants(nodes));
+        [all, self.graph.set([])]
+    }
+
+    fn instruments(&self) -> Option<(NodeSet, NodeSet)> {
+        let adjusted = |nodes: &NodeSet| {
+            let mut options = self.covariates_for(nodes).into_iter();
+            options.find(|covariates| self.are_instruments(nodes, covariates))
+        };
+        let mut found: Option<(NodeSet, NodeSet)> = None;
+        // A cluster's columns share hidden causes, and may be valid only together.
+        let groups = self.graph.districts(&self.causes).into_iter().rev();
+        let singles = self.causes.ones().rev().map(|node| self.graph.set([node]));
+        for nodes in groups
+            .take(MOST_CANDIDATES)
+            .chain(singles.take(MOST_CANDIDATES))
+        {
+            let nodes = found
+                .as_ref()
+                .map_or(nodes.clone(), |(all, _)| all | &nodes);
+            if let Some(covariates) = adjusted(&nodes) {
+                found = Some((nodes, covariates));
+            }
+        }
+        found
+    }
+
+    fn mediators(&self) -> Option<(NodeSet, NodeSet)> {
+        let graph = self.graph;
+        let affected = without(&graph.descendants(&self.treatments), &self.treatments);
+        let between = without(
+            &(&affected & &graph.ancestors(&self.outcome)),
+            &self.outcome,
+        );
+        let first = self.treatments.ones().flat_map(|node| graph.children(node));
+        let first = &graph.set(first.copied()) & &between;
+        let last = &graph.with_parents(&self.outcome) & &between;
+        let back_doors = graph.without_edges_from(&self.treatments);
+        [last, first].into_iter().find_map(|nodes| {
+            let unblocked = graph.ancestors_within(&self.outcome, &graph.all_but(&nodes));
+            if nodes.is_clear() || !unblocked.is_disjoint(&self.treatments) {
+                return None;
+            }
+            let mut options = self.covariates_for(&nodes).into_iter();
+            let covariates = options.find(|w| back_doors.separated(&nodes, &self.treatments, w))?;
+            Some((nodes, covariates))
+        })
+    }
+
+    /// No node lies between treatment and outcome, and none is anything like an instrument.
+    fn is_plain(&self) -> bool {
+        let graph = self.graph;
+        let upstream = without(&graph.ancestors(&self.outcome), &self.earlier);
+        let is_like_instrument = |node| {
+            let nodes = graph.set([node]);
+            (self.covariates_for(&nodes).iter()).any(|w| self.is_excluded(&nodes, w))
+        };
+        upstream.is_subset(&(&self.treatments | &self.outcome))
+            && !self
+                .earlier
+                .ones()
+                .take(MOST_CANDIDATES)
+                .any(is_like_instrument)
+    }
+}

@@ -1,0 +1,128 @@
+//! The `identified` method: a point and an interval for an effect that the graph determines, when
+//! some columns are continuous.
+//!
+//! The ID formula is read as a simulation. Each conditional in it is a flexible regression,
+//! individuals are drawn through them, and a jackknife repeats the whole.
+
+mod report;
+
+mod fitter;
+mod law;
+mod population;
+mod recipe;
+mod regression;
+
+use itertools::Itertools;
+
+use super::matrix::dot;
+use super::nodes::{Limits, Nodes};
+use crate::Result;
+use crate::control::Control;
+use crate::discrete::Query;
+use crate::engine::{Engine, Stage};
+use crate::random::stream;
+use crate::spec::Request;
+use crate::study::{Study, count_interventions};
+use crate::table::Summary;
+use fitter::Fitter;
+use law::Law;
+use population::{Donors, Population};
+use recipe::Recipe;
+
+const LIMITS: Limits = Limits {
+    method: "identified",
+    variables: 300,
+    interventions: 1_000,
+};
+
+pub struct Identified;
+
+/// The mean outcome under one intervention, in standard units.
+struct Estimate {
+    replicates: Vec<f64>,
+    /// See [`Population::undetermined`].
+    undetermined: f64,
+}
+
+/// Says how an identified effect will be estimated.
+pub fn route(query: &Query) -> Result<String> {
+    let how = match Recipe::new(query)?.adjustment {
+        Some(covariates) if covariates.is_clear() => "with no adjustment".into(),
+        Some(covariates) => format!("by adjusting for {}", query.graph.list(covariates.ones())),
+        None => "by the formula in `diagnostics.identification`".into(),
+    };
+    Ok(format!(
+        "The graph identifies the effect {how}, so it is estimated as a point."
+    ))
+}
+
+impl Engine for Identified {
+    fn name(&self) -> &'static str {
+        LIMITS.method
+    }
+
+    fn validate(&self, request: &Request, summary: &Summary) -> Result<()> {
+        let query = Query::new(request)?;
+        LIMITS.check(request, summary, &query, &Recipe::new(&query)?.used(&query))
+    }
+
+    fn cost(&self, request: &Request, summary: &Summary) -> f64 {
+        let Ok(recipe) = Query::new(request).and_then(|query| Recipe::new(&query)) else {
+            return 0.0;
+        };
+        let inputs = |step: &&recipe::Step| 1 + step.context.count_ones(..);
+        let inputs = recipe.all_steps().iter().map(inputs).sum::<usize>() as f64;
+        let passes = if recipe.adjustment.is_some() { 3 } else { 33 };
+        let draws = (2 * summary.rows).min(65_536) * passes * count_interventions(request, summary);
+        inputs * (summary.rows as f64 * 5e-7 + draws as f64 * 2e-8)
+    }
+
+    fn prepare(&self, study: &Study, control: &Control) -> Result<Stage> {
+        let query = Query::new(study.request)?;
+        let recipe = Recipe::new(&query)?;
+        let nodes = Nodes::of(study, &query, &recipe.used(&query))?;
+        let mut fitter = Fitter {
+            nodes: &nodes,
+            outcome: query.outcomes[0],
+            rng: stream(study.request.seed, "identified", &[]),
+            control,
+            terms: Vec::new(),
+            changing: Vec::new(),
+        };
+        let laws = fitter.fit(&recipe.steps)?;
+        let donors = Donors::draw(&nodes, &mut fitter.rng);
+        let outcome = nodes.spans[fitter.outcome].start;
+        let mut start = nodes.values.select_columns(&donors.rows);
+        let replicates = 0..=nodes.groups.members.len();
+        let mut estimates = Vec::new();
+        for (index, intervention) in nodes.interventions.iter().enumerate() {
+            control.advance(index as f64 / nodes.interventions.len() as f64)?;
+            (intervention.iter())
+                .for_each(|&(variable, value)| start.row_mut(variable).fill(value));
+            // A single regression sees the same points in every replicate.
+            estimates.push(if let [Law::Fitted(only)] = laws.as_slice() {
+                let points = start.select_rows(only.context.iter().copied());
+                let outcomes = only.mean.predict_all(&points, control)?;
+                let mean = |r| dot(outcomes.row(r), &population::normalised(donors.weights(r)));
+                Estimate {
+                    replicates: replicates.clone().map(mean).collect(),
+                    undetermined: only.mean.undetermined(&points, control)?,
+                }
+            } else {
+                let mut undetermined = 0.0;
+                let mean = |replicate| {
+                    let mut population = Population::new(start.clone(), &donors, replicate);
+                    law::draw(&laws, &mut population, control)?;
+                    undetermined += population.undetermined;
+                    Ok(dot(population.values.row(outcome), &population.shares()))
+                };
+                let replicates: Result<_> = replicates.clone().map(mean).try_collect();
+                Estimate {
+                    replicates: replicates?,
+                    undetermined,
+                }
+            });
+        }
+        report::report(study, &query, &recipe, &fitter, estimates).map(Stage::done)
+    }
+}
