@@ -576,7 +576,7 @@ paths:
           content:
             text/event-stream:
               schema:
-                type: string
+                $ref: '#/components/schemas/JobEvent'
         4XX:
           description: The request is refused; `detail` says why
           content:
@@ -1421,6 +1421,19 @@ components:
           - $ref: '#/components/schemas/Problem'
             description: Null unless the job has failed.
           - type: 'null'
+    JobEvent:
+      type: object
+      description: One server-sent event.
+      required:
+      - event
+      - data
+      properties:
+        event:
+          type: string
+          description: '`progress` or `done`.'
+        data:
+          type: string
+          description: JSON text.
     JobStatus:
       type: string
       enum:
