@@ -116,6 +116,7 @@ MODELS = {
     "count treatment": Model(lambda z, c, e, w: np.floor(np.exp(1 + (z + c + e / 2) / 3)), lambda x, c, w: x / 2 + 2 * c),
     "instrument follows a covariate": Model(lambda z, c, e, w: z + w * w + c + e, lambda x, c, w: x + 2 * c + np.exp(w / 2), covariate=True, selection=1),
     "covariate changes the effect": Model(lambda z, c, e, w: z + w + c + e, lambda x, c, w: x * (1 + w / 2) + 2 * c, covariate=True),
+    "instrument follows an effect modifier": Model(lambda z, c, e, w: z + c + e, lambda x, c, w: x * (1 + w / 2) + 2 * c, covariate=True, selection=1),
     "covariate changes the first stage": Model(lambda z, c, e, w: z * (1 + w / 2) + c + e, lambda x, c, w: x + x * x / 10 + 2 * c, covariate=True),
     "covariate moves the spread": Model(lambda z, c, e, w: z + np.exp(w / 2) * (c + e), lambda x, c, w: x + 3 * c, covariate=True),
     "40 clusters": Model(lambda z, c, e, w: 2 * z + c + e, lambda x, c, w: x + 2 * c, rows=2_000, cluster_size=50),

@@ -74,6 +74,11 @@ impl<'a> Cholesky<'a> {
         solved
     }
 
+    /// The coefficients of a column's regression on the kept ones, with zeros for the others.
+    pub fn coefficients(&self, column: usize) -> Vec<f64> {
+        self.whitener().combine(&self.coordinates(column))
+    }
+
     /// What is left of a column's second moment after regression on the kept ones.
     pub fn unexplained(&self, column: usize) -> f64 {
         let explained = self.coordinates(column);

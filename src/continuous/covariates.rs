@@ -13,6 +13,7 @@ use crate::control::Control;
 use crate::study::{Coded, Study};
 use crate::table::Values;
 
+const MOST_PRODUCTS: usize = 60;
 const ROWS_FOR_TOP_LEVEL: f64 = 20_000.0;
 
 /// A constant, functions of the numeric covariates, then an indicator for every label.
@@ -123,6 +124,22 @@ impl Covariates {
             start += coded.levels.len();
         }
         terms
+    }
+
+    /// Picks the straight lines and indicators, if they are few enough to try in products with `partners` variables.
+    pub fn modifiers(&self, partners: usize, observations: f64) -> Matrix {
+        let mut picked: Vec<usize> = self
+            .linear_terms()
+            .into_iter()
+            .flat_map(|(_, terms)| terms)
+            .collect();
+        if !(1..=MOST_PRODUCTS.min(observations as usize / 25)).contains(&(picked.len() * partners))
+        {
+            picked.clear();
+        }
+        Matrix::from_fn(picked.len(), self.len(), |modifier, term| {
+            f64::from(picked[modifier] == term)
+        })
     }
 
     pub fn block(&self, rows: Rows) -> CovariateBlock<'_> {

@@ -1,4 +1,4 @@
-//! Dense matrices as plain arrays, which threads can share. libtorch does the heavy arithmetic.
+//! Dense matrices as plain arrays, which threads can share. libtorch does the factorisations.
 
 use std::ops::{Index, IndexMut, Range};
 
@@ -11,6 +11,25 @@ pub struct Matrix {
     rows: usize,
     columns: usize,
     data: Vec<f64>,
+}
+
+const THIN: usize = 2;
+
+#[derive(Clone, Copy)]
+struct Operand<'a> {
+    data: &'a [f64],
+    shape: (usize, usize),
+    strides: (isize, isize),
+}
+
+impl Operand<'_> {
+    fn transposed(self) -> Self {
+        Self {
+            shape: (self.shape.1, self.shape.0),
+            strides: (self.strides.1, self.strides.0),
+            ..self
+        }
+    }
 }
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -197,12 +216,14 @@ impl Matrix {
 
     /// Adds `left · rightᵀ`, a symmetric product, skipping most of what lies below its diagonal.
     pub fn add_upper_cross(&mut self, left: &Self, right: &Self) {
-        const BAND: usize = 48;
+        const BAND: usize = 32;
         for start in (0..left.rows).step_by(BAND) {
-            let (height, width) = (BAND.min(left.rows - start), right.rows - start);
-            let band = left.view().narrow(0, start as i64, height as i64);
-            let rest = right.view().narrow(0, start as i64, width as i64);
-            self.add_at((start, start), &Self::product(&band, &rest.tr()));
+            let band = start..left.rows.min(start + BAND);
+            self.add_product(
+                (start, start),
+                left.operand(band),
+                right.operand(start..right.rows).transposed(),
+            );
         }
     }
 
@@ -237,27 +258,75 @@ impl Matrix {
 
     /// `self · other`.
     pub fn times(&self, other: &Self) -> Self {
-        Self::product(&self.view(), &other.view())
+        // Packing for a blocked product costs more than it saves on a few rows.
+        if self.rows <= THIN {
+            return Self::from_rows(other.columns, self.each_row().map(|row| other.combine(row)));
+        }
+        let mut product = Self::zeros(self.rows, other.columns);
+        product.add_product(
+            (0, 0),
+            self.operand(0..self.rows),
+            other.operand(0..other.rows),
+        );
+        product
     }
 
     /// `self · otherᵀ`.
     pub fn cross(&self, other: &Self) -> Self {
-        Self::product(&self.view(), &other.view().tr())
+        if self.rows.min(other.rows) <= THIN {
+            return Self::from_fn(self.rows, other.rows, |r, c| dot(self.row(r), other.row(c)));
+        }
+        let mut product = Self::zeros(self.rows, other.rows);
+        product.add_product(
+            (0, 0),
+            self.operand(0..self.rows),
+            other.operand(0..other.rows).transposed(),
+        );
+        product
     }
 
-    fn product(left: &Tensor, right: &Tensor) -> Self {
-        let mut product = Self::zeros(left.size()[0] as usize, right.size()[1] as usize);
-        if !product.data.is_empty() && left.numel() > 0 {
-            let data = product.data.as_mut_ptr();
-            // SAFETY: `product` outlives the tensor, and nothing else touches it meanwhile.
-            let _ = left.mm_out(&unsafe { product.tensor_over(data) }, right);
+    fn operand(&self, rows: Range<usize>) -> Operand<'_> {
+        let data = &self.data[rows.start * self.columns..rows.end * self.columns];
+        Operand {
+            data,
+            shape: (rows.len(), self.columns),
+            strides: (self.columns as isize, 1),
         }
-        product
+    }
+
+    /// Not libtorch's product: its MKL uses slow kernels on AMD processors.
+    fn add_product(&mut self, corner: (usize, usize), left: Operand, right: Operand) {
+        let (height, inner, width) = (left.shape.0, left.shape.1, right.shape.1);
+        assert!(
+            inner == right.shape.0
+                && corner.0 + height <= self.rows
+                && corner.1 + width <= self.columns
+        );
+        let sum = self.data[corner.0 * self.columns + corner.1..].as_mut_ptr();
+        // SAFETY: each operand's shape and strides stay within its slice, and the sum's were just checked.
+        unsafe {
+            matrixmultiply::dgemm(
+                height,
+                inner,
+                width,
+                1.0,
+                left.data.as_ptr(),
+                left.strides.0,
+                left.strides.1,
+                right.data.as_ptr(),
+                right.strides.0,
+                right.strides.1,
+                1.0,
+                sum,
+                self.columns as isize,
+                1,
+            );
+        }
     }
 
     /// For a symmetric matrix: its eigenvalues, increasing, and a unit eigenvector in each row.
     pub fn eigen(&self) -> (Vec<f64>, Self) {
-        let (values, vectors) = self.view().linalg_eigh("L");
+        let (values, vectors) = self.tensor().linalg_eigh("L");
         (
             Self::from_tensor(&values.unsqueeze(0)).data,
             Self::from_tensor(&vectors.tr()),
@@ -266,7 +335,7 @@ impl Matrix {
 
     /// Orthogonal `left` and `right` for which `left · self · rightᵀ` is diagonal.
     pub fn singular_rotations(&self) -> (Self, Self) {
-        let (left, _, right) = self.view().svd(false, true);
+        let (left, _, right) = self.tensor().svd(false, true);
         (
             Self::from_tensor(&left.tr()),
             Self::from_tensor(&right.tr()),
@@ -278,14 +347,14 @@ impl Matrix {
         let identity = Tensor::eye(self.rows as i64, (Kind::Double, Device::Cpu));
         Self::from_tensor(
             &self
-                .view()
+                .tensor()
                 .linalg_solve_triangular(&identity, false, true, false),
         )
     }
 
     /// A copy, in double precision on the CPU.
     pub fn tensor(&self) -> Tensor {
-        self.view().copy()
+        Tensor::from_slice(&self.data).view([self.rows as i64, self.columns as i64])
     }
 
     /// A copy of a two-dimensional tensor of any precision and device.
@@ -298,25 +367,6 @@ impl Matrix {
             .contiguous()
             .copy_data(&mut matrix.data, length);
         matrix
-    }
-
-    /// For reading only, and never to leave this file's functions.
-    fn view(&self) -> Tensor {
-        // SAFETY: every caller drops the tensor while `self` is still borrowed, and only reads it.
-        unsafe { self.tensor_over(self.data.as_ptr()) }
-    }
-
-    unsafe fn tensor_over(&self, data: *const f64) -> Tensor {
-        let (rows, columns) = (self.rows as i64, self.columns as i64);
-        unsafe {
-            Tensor::from_blob(
-                data.cast(),
-                &[rows, columns],
-                &[columns.max(1), 1],
-                Kind::Double,
-                Device::Cpu,
-            )
-        }
     }
 }
 

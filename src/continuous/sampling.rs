@@ -1,6 +1,6 @@
 //! How the rows were sampled, and so how far a mean over them may err.
 
-use statrs::distribution::{ChiSquared, ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 use super::matrix::Matrix;
 use super::passes::{self, Rows};
@@ -101,8 +101,9 @@ impl Sampling {
                     .map(|row| (self.shares[row] * self.share_of_one(row)).sqrt())
                     .collect();
                 let scaled = influence(rows).weighted(&factors);
-                sum.add_at((0, 0), &scaled.cross(&scaled));
-            });
+                sum.add_upper_cross(&scaled, &scaled);
+            })
+            .map(Matrix::mirrored);
         };
         let cluster_start = |row: usize| {
             clusters
@@ -136,15 +137,6 @@ impl Sampling {
     }
 }
 
-/// How many standard errors a two-sided interval spans on each side.
-pub fn critical_value(confidence: f64, freedom: f64) -> f64 {
-    let level = 0.5 + confidence / 2.0;
-    match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(student) if freedom < 1e5 => student.inverse_cdf(level),
-        _ => Normal::standard().inverse_cdf(level),
-    }
-}
-
 /// The chance that a χ² variable exceeds `statistic`.
 pub fn chi_squared_tail(statistic: f64, freedom: usize) -> f64 {
     match ChiSquared::new(freedom as f64) {
@@ -157,7 +149,7 @@ pub fn chi_squared_tail(statistic: f64, freedom: usize) -> f64 {
 /// The chance that a Wald statistic exceeds `statistic` when its covariance has `freedom` degrees of freedom.
 pub fn wald_tail(statistic: f64, restrictions: usize, freedom: f64) -> f64 {
     let count = restrictions as f64;
-    match statrs::distribution::FisherSnedecor::new(count, freedom) {
+    match FisherSnedecor::new(count, freedom) {
         Ok(law) if freedom < 1e5 && statistic.is_finite() => law.sf(statistic.max(0.0) / count),
         _ => chi_squared_tail(statistic, restrictions),
     }

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::limit::critical_value;
 use super::sample::{Sample, cells_of};
 use super::test_level;
 use crate::Result;
 use crate::control::Control;
+use crate::critical::critical_value;
 use crate::graph::{Graph, Node};
 use crate::spec::{Report, Request};
 

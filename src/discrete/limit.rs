@@ -1,6 +1,8 @@
 //! Estimated lower bounds, and the interval that they give. An upper bound is the lower bound of the negative.
 
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::critical::critical_value;
 
 /// The share of an interval's risk that is spent on its backstop.
 const BACKSTOP_RISK: f64 = 0.1;
@@ -54,15 +56,6 @@ impl Limit {
         };
         let shift = z * step / 2.0;
         self.value - self.bias - z * (shift + (variance + shift * shift).sqrt())
-    }
-}
-
-/// How many standard errors leave `tail` beyond them, when the error has this many degrees of freedom.
-pub fn critical_value(tail: f64, freedom: f64) -> f64 {
-    // statrs never returns from Student's quantile with infinite freedom.
-    match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(student) if freedom < 1e4 => -student.inverse_cdf(tail),
-        _ => -Normal::standard().inverse_cdf(tail),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod coded;
 mod interventions;
+mod patterns;
 mod quantiles;
 
 pub use coded::{Coded, count_distinct, find_level};
@@ -21,7 +22,7 @@ pub struct Study<'a> {
     pub rows_dropped: usize,
     /// Sampling weights, all positive.
     pub weights: Option<Vec<f64>>,
-    /// Frequencies, all positive whole numbers.
+    /// Frequencies, all positive whole numbers: those of `count`, or of repeated rows that were merged.
     pub counts: Option<Vec<f64>>,
     pub clusters: Option<Coded>,
     /// Each names every treatment, in the request's order.
@@ -54,6 +55,12 @@ impl<'a> Study<'a> {
             let clusters = Coded::of(&clusters.values);
             order.sort_by_key(|&row| clusters.codes[row]);
         }
+        let is_plain =
+            request.weight.is_none() && request.count.is_none() && request.cluster.is_none();
+        let mut repeats = None;
+        if is_plain && let Some((firsts, counts)) = patterns::count(&table, &order) {
+            (order, repeats) = (firsts, Some(counts));
+        }
         if order.len() < all_rows || !order.is_sorted() {
             table
                 .columns
@@ -73,7 +80,7 @@ impl<'a> Study<'a> {
         let numbers = |name: &String| study.numbers(name).map(<[f64]>::to_vec);
         (study.weights, study.counts) = (
             request.weight.as_ref().map(numbers).transpose()?,
-            request.count.as_ref().map(numbers).transpose()?,
+            request.count.as_ref().map(numbers).transpose()?.or(repeats),
         );
         if let Some(count) = study
             .counts

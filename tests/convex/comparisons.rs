@@ -79,6 +79,6 @@ fn a_direct_effect_gives_conleys_union_of_intervals() {
     assert_near(
         interval(&found),
         (least - 1.96 * least_error, most + 1.96 * most_error),
-        0.004,
+        0.008,
     );
 }

@@ -54,7 +54,7 @@ fn the_papers_scenarios_lie_inside_their_intervals() {
 fn intervals_cover_without_being_wasteful() {
     let sample = |seed| instrumented(1_000, seed, |x, c| x * (1.0 + c / 2.0) + 2.0 * c);
     let share = coverage(150, 1.0, &json!({"confidence": 0.8}), sample);
-    assert!((0.72..0.92).contains(&share), "{share}");
+    assert!((0.75..0.95).contains(&share), "{share}");
 }
 
 #[test]

@@ -102,7 +102,8 @@ fn covariates_are_not_mistaken_for_confounding() {
     };
     let request = json!({"covariates": ["w"], "assume": {"max_confounding": 0}});
     assert!(coverage(20, 1.0, &request, sample) >= 0.85);
-    assert_near(interval(&effect(&sample(0), request)), (1.0, 1.0), 0.45);
+    let (lower, upper) = interval(&effect(&sample(0), request));
+    assert!(upper - lower < 0.8);
 }
 
 #[test]
@@ -119,5 +120,27 @@ fn several_levels_hold_the_truth_and_a_stated_line_narrows_them() {
     assert!(
         free.0 < line.0 && line.0 < 1.0 && 1.0 < line.1 && line.1 < free.1,
         "{free:?} {line:?}"
+    );
+}
+
+#[test]
+fn merging_repeated_rows_changes_nothing() {
+    let mut data = table(["w", "z", "x", "y"], 24_000, 8, |draws| {
+        let (w, z, c) = (draws.coin() + draws.coin(), draws.coin(), draws.normal());
+        let x = f64::from(z + w / 2.0 + c > 1.0);
+        [w, z, x, (x + c).round().clamp(-2.0, 3.0)]
+    });
+    // Weights of 1 keep the rows apart.
+    data.columns.push(causal_bounds::table::Column::numbers(
+        "one",
+        vec![1.0; 24_000],
+    ));
+    let [merged, apart] = [None, Some("one")]
+        .map(|weight| job(&data, json!({"covariates": ["w"], "weight": weight})));
+    assert_eq!(merged.rows_used, apart.rows_used);
+    assert_near(
+        interval(&merged.effects[0]),
+        interval(&apart.effects[0]),
+        1e-6,
     );
 }

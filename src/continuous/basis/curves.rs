@@ -150,15 +150,27 @@ impl Curves {
             multiply(&mut power, values);
         }
         let (first, last) = self.boundary;
-        for (index, &knot) in self.knots.iter().enumerate() {
-            // Truncated cubics whose square and cube terms cancel past the last knot.
-            let share = (last - knot) / (last - first);
-            for (out, &x) in raw.row_mut(1 + self.degree + index).iter_mut().zip(values) {
+        if self.knots.is_empty() {
+            return raw;
+        }
+        // Cubes past a knot, continued as straight lines past the last.
+        let cube_past = |knot: f64| {
+            move |&x: &f64| {
                 let inner = if x < last { x } else { last };
-                let past = |from: f64| if inner > from { inner - from } else { 0.0 };
-                let (a, b) = (past(knot), past(first));
-                *out = a * a * (a + 3.0 * (x - inner)) - share * b * b * (b + 3.0 * (x - inner));
+                let past = inner - knot;
+                let past = if past > 0.0 { past } else { 0.0 };
+                past * past * (past + 3.0 * (x - inner))
             }
+        };
+        let from_first: Vec<f64> = values.iter().map(cube_past(first)).collect();
+        for (index, &knot) in self.knots.iter().enumerate() {
+            // This share of the first cube leaves no curvature at the last knot.
+            let share = (last - knot) / (last - first);
+            let cubes = values.iter().map(cube_past(knot)).zip(&from_first);
+            let row = raw.row_mut(1 + self.degree + index);
+            row.iter_mut()
+                .zip(cubes)
+                .for_each(|(out, (own, first))| *out = own - share * first);
         }
         raw
     }

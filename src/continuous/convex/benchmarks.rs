@@ -33,8 +33,7 @@ pub fn of(study: &Study, frame: &Frame, control: &Control) -> Result<Vec<Benchma
     // The outcome's coefficients on the covariates, at fixed causes.
     let on_causes = adjusted.factor(causes.clone());
     let mut residual: Vec<f64> = on_causes
-        .whitener()
-        .combine(&on_causes.coordinates(outcome))
+        .coefficients(outcome)
         .iter()
         .map(|slope| -slope)
         .collect();

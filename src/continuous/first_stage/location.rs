@@ -9,8 +9,6 @@ use crate::continuous::matrix::Matrix;
 use crate::continuous::passes::{self, Rows};
 use crate::control::Control;
 
-/// Products of a parent and a covariate are tried when there are at most this many.
-const MOST_PRODUCTS: usize = 60;
 /// Terms that the criterion did not ask for are added only while the F statistic stays above this.
 const STRONG: f64 = 50.0;
 /// With strong instruments a rich first stage costs next to nothing.
@@ -67,7 +65,7 @@ impl Location {
         let ladder = Basis::ladder(parents, frame.shares(), TOP_LEVEL, budget);
         let mut terms = Terms {
             basis: ladder.clone(),
-            modifiers: modifiers(frame),
+            modifiers: frame.covariates.modifiers(parents.rows(), observations),
         };
         let products = ladder.len()..ladder.len() + parents.rows() * terms.modifiers.rows();
         let causes = products.end..products.end + frame.causes.len();
@@ -198,21 +196,4 @@ impl Location {
     pub fn is_modified(&self) -> bool {
         self.terms.modifiers.rows() > 0
     }
-}
-
-/// The covariates' straight lines and indicators, when they are few enough to try in products.
-fn modifiers(frame: &Frame) -> Matrix {
-    let mut picked: Vec<usize> = frame
-        .covariates
-        .linear_terms()
-        .into_iter()
-        .flat_map(|(_, terms)| terms)
-        .collect();
-    let products = picked.len() * frame.parents.len();
-    if products > MOST_PRODUCTS.min(frame.sampling.effective as usize / 25) || products == 0 {
-        picked.clear();
-    }
-    Matrix::from_fn(picked.len(), frame.covariates.len(), |modifier, term| {
-        f64::from(picked[modifier] == term)
-    })
 }

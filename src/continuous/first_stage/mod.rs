@@ -59,7 +59,14 @@ impl FirstStage {
             None => stage.independence_p < FLOW_BELOW && suits_flow(frame),
         };
         if wants_flow && !frame.parents.is_empty() {
-            let flow = Flow::fit(
+            // Once the test has shown dependence, any gain in likelihood is worth keeping.
+            let doubt = if stage.independence_p < FLOW_BELOW {
+                0.0
+            } else {
+                2.0
+            };
+            let flow = Flow::fit_beyond(
+                doubt,
                 &stage.noise,
                 &frame.parents.values,
                 frame.shares(),
@@ -149,7 +156,7 @@ fn suits_flow(frame: &Frame) -> bool {
 
 /// Of nested sets of features, each adding `groups[step]`, the last that any response prefers by
 /// the Bayesian information criterion. Returns how many groups that takes, at least `least`.
-fn groups_needed(
+pub fn groups_needed(
     adjusted: &Adjusted,
     groups: &[Rows],
     least: usize,

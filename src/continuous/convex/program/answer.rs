@@ -6,8 +6,9 @@ use super::solver::{Goal, Noise, Solution, Task};
 use super::{Budgets, Functional, Program};
 use crate::Result;
 use crate::continuous::matrix::norm;
-use crate::continuous::sampling::{critical_value, wald_tail};
+use crate::continuous::sampling::wald_tail;
 use crate::control::Control;
+use crate::critical::critical_value;
 use crate::spec::Status;
 
 /// Assumptions are rejected at this share of the interval's error rate, so that wrongly rejecting
@@ -80,7 +81,7 @@ impl<'a> Answers<'a> {
             program,
             budgets: budgets.clone(),
             confidence,
-            critical: critical_value(confidence, program.freedom),
+            critical: critical_value((1.0 - confidence) / 2.0, program.freedom),
             control,
             verdict: Verdict::Unconverged,
             best_noise: Vec::new(),

@@ -57,7 +57,7 @@ impl Estimate {
                     && (product.feature == 0 || model.terms.is_index(product.feature))
             });
             let plain = adjusted.factor(observed);
-            let slopes = plain.whitener().combine(&plain.coordinates(outcome));
+            let slopes = plain.coefficients(outcome);
             plain
                 .kept()
                 .iter()

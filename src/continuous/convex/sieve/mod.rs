@@ -6,6 +6,7 @@ mod first_stage_error;
 mod heaps;
 mod influence;
 mod layout;
+mod modifiers;
 mod notes;
 mod richness;
 mod selection;
@@ -57,7 +58,19 @@ pub fn formulate(
             &observed
         }
     };
-    let model = Model::select(frame, &stage, hidden, assume.response, is_heaped, control)?;
+    let index = if is_heaped {
+        Matrix::empty(frame.rows())
+    } else {
+        modifiers::indices(frame, &stage, hidden, control)?
+    };
+    let model = Model::select(
+        frame,
+        &stage,
+        (hidden, &index),
+        assume.response,
+        is_heaped,
+        control,
+    )?;
     let estimate = Estimate::of(&model);
     control.advance(0.5)?;
 
@@ -86,6 +99,7 @@ pub fn formulate(
         layout.centre(&estimate),
         layout.directions(&estimate, &errors),
     );
+
     let mut program = if has_spread {
         Program::diagonalised(centre, directions, &spread)
     } else {

@@ -47,7 +47,7 @@ pub fn describe(request: &Request, model: &Model, stage: &FirstStage, program: &
         .insert("noise_independence_p".into(), json!(stage.independence_p));
     if model.is_heaped {
         notes.warnings.push(format!(
-            "{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone. If they differ, this is an average over those whom {parents} moves, as in two-stage least squares."
+            "{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone. If they differ, this is an average over those whom {parents} moves, as in two-stage least squares, and may miss the population's effect."
         ));
     } else if stage.independence_p < SUSPICIOUS {
         notes.warnings.push(format!(
@@ -132,7 +132,7 @@ fn assumptions(request: &Request, model: &Model, stage: &FirstStage) -> Vec<Stri
         ),
     });
     if !request.covariates.is_empty() {
-        all.push(format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only in step with their effect on {causes}."));
+        all.push(format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."));
     }
     all
 }

@@ -46,8 +46,8 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn select(
         frame: &'a Frame,
-        stage: &'a FirstStage,
-        hidden: &'a Matrix,
+        stage: &FirstStage,
+        (hidden, index): (&'a Matrix, &'a Matrix),
         stated: Stated,
         is_heaped: bool,
         control: &Control,
@@ -64,7 +64,7 @@ impl<'a> Model<'a> {
             types: ladder(hidden, budget),
             causes: &frame.causes.values,
             hidden,
-            index: &stage.index,
+            index,
             index_bends: frame.family == Family::Instrument,
         };
         let identifiable = identifiable(frame, stage, terms.responses.len());
@@ -99,10 +99,10 @@ impl<'a> Model<'a> {
         } else {
             curves.up_to(1)
         };
-        let index_budget = (observations as usize / 50).min(8 * stage.index.rows());
+        let index_budget = (observations as usize / 50).min(8 * index.rows());
         let covariates = frame
             .covariates
-            .and(stage.index.clone(), ladder(&stage.index, index_budget));
+            .and(index.clone(), ladder(index, index_budget));
         let first_limit = limit.capped(Richness {
             varying_response: FIRST_TRY,
             varying_slope: FIRST_TRY,
