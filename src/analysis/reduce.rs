@@ -101,7 +101,7 @@ impl Finder<'_> {
     }
 
     /// Covariates to try for `nodes`: every cause that they do not affect, then none, since a
-    /// covariate can open a path. Columns that bear on the outcome come in when they can.
+    /// covariate can open a path.
     fn covariates_for(&self, nodes: &NodeSet) -> [NodeSet; 2] {
         let all = without(&self.causes, &self.graph.descendants(nodes));
         [all, self.graph.set([])]
@@ -152,7 +152,8 @@ impl Finder<'_> {
         })
     }
 
-    /// No node lies between treatment and outcome, and none is anything like an instrument.
+    /// Nothing is at all like an instrument, and no mediator can help: there is none, or a
+    /// treatment both shares a hidden cause with the outcome and acts on it directly.
     fn is_plain(&self) -> bool {
         let graph = self.graph;
         let upstream = without(&graph.ancestors(&self.outcome), &self.earlier);
@@ -160,7 +161,13 @@ impl Finder<'_> {
             let nodes = graph.set([node]);
             (self.covariates_for(&nodes).iter()).any(|w| self.is_excluded(&nodes, w))
         };
-        upstream.is_subset(&(&self.treatments | &self.outcome))
+        let is_bow = |(cause, effect)| {
+            self.treatments.contains(cause)
+                && self.outcome.contains(effect)
+                && graph.parents(effect).contains(&cause)
+        };
+        (upstream.is_subset(&(&self.treatments | &self.outcome))
+            || graph.bidirected_edges().any(is_bow))
             && !self
                 .earlier
                 .ones()

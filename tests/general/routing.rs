@@ -29,6 +29,7 @@ fn a_graph_reduces_to_the_design_that_it_implies() {
         // Adjusting for w would open the path from z to y.
         ("z -> x; z <-> w; w <-> y", "instrument design with z;"),
         ("z -> x; w -> x", "instrument design with "),
+        ("x -> m; m -> y", "confounded design;"),
         ("z -> x; z -> y", "confounded design, adjusting for z;"),
         ("z -> x; z <-> y", "confounded design, adjusting for z;"),
     ];

@@ -77,20 +77,33 @@ impl Layout {
             noise_rows += count;
             noise_rows - count..noise_rows
         };
-        let shared = (cliques(graph, &learned).into_iter())
-            .map(|clique| (reserve(clique.count_ones(..)), clique))
+        let mut shared = (cliques(graph, &learned).into_iter())
+            .map(|clique| (reserve(clique.count_ones(..)).collect_vec(), clique))
             .collect_vec();
         let relevant = graph.ancestors_within(&outcome, &graph.all_but(&treatments));
         let affected = &relevant & &graph.descendants(&treatments);
         let mechanism = |node: Node| {
             let (span, levels) = (nodes.spans[node].clone(), nodes.levels[node].clone());
-            let common = shared.iter().filter(|(_, clique)| clique.contains(node));
-            let noise = common.flat_map(|(rows, _)| rows.clone()).chain(reserve(1));
+            let (own, base) = (
+                reserve(1),
+                reserve(levels.as_ref().map_or(1, Matrix::columns)),
+            );
+            let common = shared
+                .iter_mut()
+                .filter(|(_, clique)| clique.contains(node));
+            let mut common = common.map(|(rows, _)| rows).collect_vec();
+            let noise = common.iter().flat_map(|rows| rows.iter().copied());
+            let noise = noise.chain(own.clone()).map(|row| row as i64).collect();
+            // A node in one clique can count its own noise as part of that hidden cause. Later
+            // nodes then need not wait for it to start using the shared noise.
+            if let [only] = common.as_mut_slice() {
+                only.extend(own.chain(base.clone()));
+            }
             let range = nodes.values.row(span.start).iter().copied().minmax();
             Mechanism {
                 parents: nodes.variables(graph.parents(node).iter().copied()),
-                noise: noise.map(|row| row as i64).collect(),
-                base: reserve(levels.as_ref().map_or(1, Matrix::columns)),
+                noise,
+                base,
                 range: range.into_option().unwrap_or_default(),
                 is_affected: affected.contains(node),
                 span,

@@ -126,6 +126,8 @@ pub struct Descent<'a> {
     distance: Distance,
     /// Never trained on, and the same in every task.
     audit_noise: Tensor,
+    /// See [`Descent::anchored`].
+    anchor: Option<(Models<'a>, Tensor)>,
     rng: Stream,
 }
 
@@ -142,6 +144,7 @@ impl<'a> Descent<'a> {
         Ok(Self {
             adam: Adam::new(&models.stacks),
             average: start(),
+            anchor: None,
             distance: program.kernel.on(device),
             audit_noise: models::noise(
                 &program.layout,
@@ -155,6 +158,32 @@ impl<'a> Descent<'a> {
             device,
             rng,
         })
+    }
+
+    /// Measures every model against the fitted one, whose gaps are known well. On the same draws
+    /// the two err alike, so most of the draws' error cancels.
+    pub fn anchored(self) -> Self {
+        let _guard = tch::no_grad_guard();
+        let fitted = Models::new(&self.program.layout, &self.program.networks, 1, self.device);
+        let blocks = self.audit_noise.split(BLOCK, 1);
+        let gaps = blocks
+            .iter()
+            .map(|noise| self.gaps(noise, &fitted.natural(noise)));
+        let gaps = mean(&gaps.collect_vec());
+        Self {
+            anchor: Some((fitted, gaps)),
+            ..self
+        }
+    }
+
+    fn gaps(&self, noise: &Tensor, natural: &Values) -> Tensor {
+        let gaps = self.distance.gaps(natural);
+        match &self.anchor {
+            Some((fitted, known)) => {
+                gaps + tch::no_grad(|| known - self.distance.gaps(&fitted.natural(noise)))
+            }
+            None => gaps,
+        }
     }
 
     /// Takes `steps` down `loss`, which is given the models, noise, natural values and distances.
@@ -172,7 +201,7 @@ impl<'a> Descent<'a> {
             control.check()?;
             let noise = models::noise(layout, rows, batch, &mut self.rng, self.device);
             let natural = self.models.natural(&noise);
-            let distance = self.distance.of(&self.distance.gaps(&natural));
+            let distance = self.distance.of(&self.gaps(&noise, &natural));
             self.adam
                 .step(&loss(&self.models, &noise, &natural, distance), rate);
             self.average.approach(&self.models, &newest_share);
@@ -186,13 +215,16 @@ impl<'a> Descent<'a> {
         let (mut gaps, mut effects) = (Vec::new(), Vec::new());
         for noise in self.audit_noise.narrow(1, 0, draws as i64).split(BLOCK, 1) {
             let natural = models.natural(&noise);
-            gaps.push(self.distance.gaps(&natural));
+            gaps.push(self.gaps(&noise, &natural));
             effects.extend(objective.map(|objective| objective(models, &noise, &natural)));
         }
-        let mean = |parts: &[Tensor]| Tensor::stack(parts, 0).mean_dim(0, false, None);
         Audit {
             distances: numbers(&self.distance.of(&mean(&gaps))),
             effects: objective.map_or_else(Vec::new, |_| numbers(&mean(&effects))),
         }
     }
+}
+
+fn mean(parts: &[Tensor]) -> Tensor {
+    Tensor::stack(parts, 0).mean_dim(0, false, None)
 }

@@ -31,8 +31,10 @@ const LEAST_FORCE: f64 = 0.03;
 const AIM: f64 = 0.9;
 /// Draws that estimate the effect in each step.
 const EFFECT_DRAWS: i64 = 64;
-/// A model that fails the audit is moved this share of the way back to the fitted one, in turn.
-const RETREATS: [f64; 5] = [0.04, 0.08, 0.2, 0.5, 1.0];
+/// A model that fails the audit is first moved these shares of the way back to the fitted one.
+const RETREATS: [f64; 2] = [0.03, 0.08];
+/// Failing that, it gives way to the best model as of these shares of the run, the latest first.
+const CHECKPOINTS: [f64; 5] = [0.0, 0.25, 0.5, 0.7, 0.85];
 
 pub fn tasks(program: &Program, settings: &GenerativeSettings) -> usize {
     program.at.len().div_ceil(INTERVENTIONS_PER_TASK) * settings.restarts
@@ -49,7 +51,7 @@ pub fn search(
     let interventions = first..program.at.len().min(first + INTERVENTIONS_PER_TASK);
     let problems = interventions.cartesian_product(Side::BOTH).collect_vec();
     let rng = stream(program.seed, "generative search", &[task]);
-    let mut descent = Descent::new(program, problems.len(), rng, control)?;
+    let mut descent = Descent::new(program, problems.len(), rng, control)?.anchored();
     let (device, treated) = (descent.device, &program.treated);
     let column = |values: Vec<f64>| on(device, &Matrix::from_points(values.len(), &[values]));
     let stacked =
@@ -79,9 +81,18 @@ pub fn search(
     let mut lagrangian = Lagrangian::new(PENALTY);
     lagrangian.update(&column(vec![FIRST_EXCESS; problems.len()]));
     let mut excess = column(vec![0.0; problems.len()]);
+    let mut checkpoints = Vec::new();
     for round in 0..settings.rounds {
         let done = round as f64 / settings.rounds as f64;
         control.advance(done)?;
+        if CHECKPOINTS
+            .get(checkpoints.len())
+            .is_some_and(|&due| due <= done)
+        {
+            let copy = start();
+            copy.approach(&best, &column(vec![1.0]));
+            checkpoints.push(copy);
+        }
         if done <= 0.9 {
             reached_earlier.clone_from(&reached);
         }
@@ -107,7 +118,11 @@ pub fn search(
     }
 
     let mut audit = descent.audit(&best, AUDIT, Some(&effect));
-    for retreat in RETREATS {
+    let nudges = RETREATS.map(|share| (&checkpoints[0], share));
+    for (earlier, retreat) in nudges
+        .into_iter()
+        .chain(checkpoints.iter().rev().map(|models| (models, 1.0)))
+    {
         control.check()?;
         if audit.distances.iter().all(|&distance| distance <= 1.0) {
             break;
@@ -116,12 +131,11 @@ pub fn search(
             .distances
             .iter()
             .map(|&d| if d <= 1.0 { 0.0 } else { retreat });
-        best.approach(&start(), &column(shares.collect()));
+        best.approach(earlier, &column(shares.collect()));
         audit = descent.audit(&best, AUDIT, Some(&effect));
     }
     let unit = program.outcome_unit;
-    let run = |(problem, (index, side))| {
-        let problem: usize = problem;
+    let run = |(problem, (index, side)): (usize, (usize, Side))| {
         let run = Run {
             side,
             value: unit.to_user(audit.effects[problem], versus.is_some()),
