@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -98,11 +99,16 @@ MODELS = {
 }
 
 
+@lru_cache(maxsize=2)
+def noise(count: int, stream: int) -> Array:
+    return np.random.default_rng(stream).standard_normal((6, count))
+
+
 def simulated(model: Model, is_linear: bool, rows: int, seed: int) -> tuple[Case, Array]:
     """The case, and what a cubic regression on the treatments alone says at each intervention."""
 
     def draw(count: int, stream: int, settings: dict[str, float]) -> Columns:
-        return model.generate(World(np.random.default_rng(stream).standard_normal((6, count)), is_linear, settings))
+        return model.generate(World(noise(count, stream), is_linear, settings))
 
     table = draw(rows, 1 + seed, {})
     treatments = [name for name in ("x", "later") if name in table]

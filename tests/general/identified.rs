@@ -36,6 +36,15 @@ fn adjustment_follows_curves_and_products() {
 }
 
 #[test]
+fn a_slope_that_bends_with_the_treatment_is_followed() {
+    let table = simulate(["w", "x", "y"], 20_000, 10, |[w, a, b, ..]| {
+        let x = w + a;
+        [w, x, w * (2.0 * x).tanh() + 0.3 * b]
+    });
+    assert_holds(&run(&table, BACK_DOOR, surely(json!({}))), 0.0, 0.1);
+}
+
+#[test]
 fn front_door_intervals_cover_at_their_level() {
     let holds = |&seed: &u64| {
         let report = run(

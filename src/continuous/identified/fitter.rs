@@ -13,10 +13,11 @@ use crate::continuous::nodes::Nodes;
 use crate::control::Control;
 use crate::graph::Node;
 use crate::random::Stream;
+use crate::study::quantiles;
 
 /// A fitted spread stays above this share of the mean spread.
 const LEAST_SPREAD: f64 = 0.1;
-/// Noise is said to change shape when its context moves the share of it above its median by this
+/// Noise is said to change shape when its context moves the share of it above a quartile by this
 /// much, in root mean square.
 const CHANGING_SHAPE: f64 = 0.08;
 
@@ -32,7 +33,7 @@ pub struct Fitter<'a> {
     pub changing: Vec<Node>,
 }
 
-/// The variables and weights that a law is fitted to: the data, or a population for each replicate.
+/// The population of each replicate, for a law that is not fitted to the data.
 type Generated<'a> = Option<&'a dyn Fn(usize) -> Result<Population>>;
 
 impl Fitter<'_> {
@@ -130,10 +131,10 @@ impl Fitter<'_> {
         })
     }
 
-    /// Whether the points say which side of its median the noise falls on, or how far out.
+    /// Whether the points say which side of a quartile the noise falls on.
     fn changes_shape(&self, points: Matrix, noise: Matrix) -> Result<bool> {
         let sampling = &self.nodes.sampling;
-        let cuts = crate::study::quantiles(noise.row(0), &sampling.shares, &[0.25, 0.5, 0.75]);
+        let cuts = quantiles(noise.row(0), &sampling.shares, &[0.25, 0.5, 0.75]);
         let is_above = |cut: usize, row| f64::from(noise[(0, row)] > cuts[cut]);
         let sample = Sample {
             points,
@@ -153,7 +154,7 @@ impl Fitter<'_> {
             let squares = izip!(row, &sampling.shares).map(|(p, share)| (p - mean).powi(2) * share);
             squares.sum::<f64>().sqrt() > CHANGING_SHAPE
         });
-        Ok(fit.terms_needed > 1 && moves)
+        Ok(moves)
     }
 }
 

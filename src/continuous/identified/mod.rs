@@ -11,6 +11,7 @@ mod law;
 mod population;
 mod recipe;
 mod regression;
+mod terms;
 
 use itertools::Itertools;
 

@@ -2,14 +2,14 @@
 
 use itertools::{Itertools, iproduct};
 
+use super::terms::{Richness, TOP_PRODUCT_LEVEL, Terms};
 use crate::Result;
-use crate::continuous::basis::{Basis, TOP_LEVEL};
+use crate::continuous::basis::TOP_LEVEL;
 use crate::continuous::cholesky::Cholesky;
 use crate::continuous::matrix::Matrix;
 use crate::continuous::passes;
 use crate::control::Control;
 
-const TOP_PRODUCT_LEVEL: usize = 3;
 const ROWS_PER_TERM: f64 = 12.0;
 const MOST_TERMS: usize = 400;
 /// What a term must add to twice the log likelihood: between Akaike's price and Schwarz's.
@@ -25,11 +25,11 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// The second moments of the constant, the terms and the responses, in that order.
-    fn moments(&self, basis: &Basis, control: &Control) -> Result<Matrix> {
-        let size = 1 + basis.len() + self.responses.rows();
+    /// The second moments of the terms and the responses, in that order.
+    fn moments(&self, basis: &Terms, control: &Control) -> Result<Matrix> {
+        let size = basis.count() + self.responses.rows();
         let upper = passes::sum(self.weights.len(), (size, size), control, |sum, rows| {
-            let terms = basis.evaluate_with_constant(&self.points.slice(rows.clone()));
+            let terms = basis.evaluate(&self.points.slice(rows.clone()));
             let all = Matrix::stack(&[&terms, &self.responses.slice(rows.clone())]);
             sum.add_upper_cross(&all.clone().weighted(&self.weights[rows]), &all);
         })?;
@@ -45,15 +45,13 @@ pub enum Change {
 }
 
 pub struct Regression {
-    basis: Basis,
+    basis: Terms,
     /// For each replicate, a row for each response over the constant and the terms.
     coefficients: Vec<Matrix>,
     /// Combinations of the terms that are zero throughout the sample.
     relations: Matrix,
     /// The terms fitted, counting the constant.
     pub terms: usize,
-    /// The terms that the data asked for, before the safety margin. 1 is a constant.
-    pub terms_needed: usize,
 }
 
 impl Regression {
@@ -67,35 +65,34 @@ impl Regression {
         control: &Control,
     ) -> Result<Self> {
         let budget = ((effective / ROWS_PER_TERM) as usize).min(MOST_TERMS);
-        let ladder = Basis::ladder(&sample.points, &sample.weights, TOP_LEVEL, budget);
-        let moments = sample.moments(&ladder, control)?;
-        let responses = 1 + ladder.len()..moments.rows();
-        let family = |(curves, products): (usize, usize)| {
-            let terms = (ladder.terms().iter())
-                .positions(|term| term.level <= if term.is_product() { products } else { curves });
-            (std::iter::once(0).chain(terms.map(|term| term + 1))).collect_vec()
-        };
-        let price = |levels: (usize, usize)| {
-            let factor = factor(&moments, &family(levels));
+        let all = Terms::new(&sample.points, &sample.weights, budget);
+        let moments = sample.moments(&all, control)?;
+        let responses = all.count()..moments.rows();
+        let price = |(curves, products)| {
+            let richness = Richness { curves, products };
+            let factor = factor(&moments, &all.family(richness));
             let misfits = responses.clone().map(|response| {
                 let floor = 1e-10 * moments[(response, response)] + f64::MIN_POSITIVE;
                 effective * (factor.unexplained(response) + floor).ln()
                     + TERM_PRICE * factor.rank() as f64
             });
-            (misfits.sum::<f64>(), factor.rank(), levels)
+            (misfits.sum::<f64>(), richness)
         };
-        let (_, terms_needed, (curves, products)) = iproduct!(0..=TOP_LEVEL, 1..=TOP_PRODUCT_LEVEL)
+        let (_, best) = iproduct!(0..=TOP_LEVEL, 1..=TOP_PRODUCT_LEVEL)
             .filter(|&(curves, products)| products <= curves.max(1))
             .map(price)
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .expect("the ladder has a rung");
-        let (curves, products) = (curves.max(margin) + margin, products + margin);
-        let chosen = family((curves, products));
+        let richness = Richness {
+            curves: best.curves.max(margin) + margin,
+            products: best.products + margin,
+        };
 
-        let basis = ladder.up_to(curves.max(products));
-        let in_basis = (0..=basis.len()).chain(responses).collect_vec();
+        let (basis, mut in_basis) = all.holding(richness);
+        in_basis.extend(responses);
+        let chosen = basis.family(richness);
         let moments = (moments.select_rows(in_basis.iter().copied())).select_columns(&in_basis);
-        let (width, first) = (1 + basis.len(), factor(&moments, &chosen));
+        let (width, first) = (basis.count(), factor(&moments, &chosen));
         let solve = |moments: &Matrix, columns: &[usize]| {
             let inverse = factor(moments, first.kept()).inverse();
             (moments.select_rows(columns.iter().copied()).times(&inverse)).slice(0..width)
@@ -115,7 +112,6 @@ impl Regression {
         (dependent.iter().enumerate()).for_each(|(row, &term)| relations[(row, term)] -= 1.0);
         Ok(Self {
             terms: first.rank(),
-            terms_needed,
             basis,
             coefficients,
             relations,
@@ -124,7 +120,7 @@ impl Regression {
 
     fn combine(&self, weights: &Matrix, points: &Matrix, control: &Control) -> Result<Matrix> {
         passes::per_row(points.columns(), weights.rows(), control, |rows| {
-            let terms = self.basis.evaluate_with_constant(&points.slice(rows));
+            let terms = self.basis.evaluate(&points.slice(rows));
             weights.times(&terms)
         })
     }
