@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-
 from discrete_models import Network, cells, counts_file, draw_counts
 from harness import Array, Json, Service, ends, print_header, print_row, serving, to_csv
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from discrete_models import Network, counts_file, draw_counts
 from harness import Json, Service, print_header, print_row, seconds, serving
 

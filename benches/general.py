@@ -11,7 +11,6 @@ import argparse
 from itertools import product
 
 import numpy as np
-
 from general_models import MODELS, simulated
 from harness import ends, print_header, print_row, serving
 

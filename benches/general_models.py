@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-
 from harness import Array, Json, to_csv
 from reproduce_cases import Case
 

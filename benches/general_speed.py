@@ -12,10 +12,9 @@ import time
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-
 from harness import Array, ends, print_header, print_row, serving
 from reproduce_cases import read, scenario
+from torch import Tensor, nn
 
 POINTS, SLACK, ROUNDS, STEPS_PER_ROUND, HIDDEN = 1000, 0.02, 150, 30, 32
 

@@ -16,7 +16,6 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
-
 from harness import Json, ends, print_header, print_row, serving
 from reproduce_cases import Case, scenario
 

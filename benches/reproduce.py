@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-
 from harness import ROOT, Array, Service, ends, print_header, print_row, serving
+from matplotlib.figure import Figure
 from reproduce_cases import TRUTHS, Case, Row, scenario, yeast
 
 PANELS_ACROSS = 5

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-
 from harness import Array, Json, simulate, to_csv
 
 OBSERVATIONS = 10_000

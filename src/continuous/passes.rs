@@ -3,8 +3,8 @@
 //! How the work is cut depends on the number of rows alone, so sums repeat exactly on any machine.
 
 use std::ops::Range;
-
-use rayon::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{panic, thread};
 
 use super::matrix::Matrix;
 use super::runtime;
@@ -14,8 +14,8 @@ use crate::control::Control;
 pub type Rows = Range<usize>;
 
 const BLOCK: usize = 512;
-/// Smaller jobs stay on their own thread, where a large job cannot hold them up.
-const LEAST_SHARE: usize = 16_384;
+/// Fewer rows than this are not worth a thread.
+const LEAST_SHARE: usize = 4_096;
 const MOST_SHARES: usize = 16;
 
 pub fn blocks(rows: Rows) -> impl Iterator<Item = Rows> {
@@ -32,23 +32,39 @@ pub fn shares(rows: usize) -> Vec<Rows> {
         .collect()
 }
 
-/// Does the work of each share, on every idle core, keeping their order.
+/// Does the work of each share, on every core, keeping their order.
 pub fn each_share<T: Send>(
     shares: Vec<Rows>,
     work: impl Fn(Rows) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    if shares.len() == 1 {
-        return shares.into_iter().map(work).collect();
-    }
-    let on_pool = |share| {
-        runtime::enter_thread();
-        work(share)
+    // Threads of its own, rather than a shared pool, where a small job would wait behind a large one.
+    let next = AtomicUsize::new(0);
+    let take_shares = || -> Vec<(usize, Result<T>)> {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        taken
+            .map_while(|index| Some((index, work(shares.get(index)?.clone()))))
+            .collect()
     };
-    shares
-        .into_par_iter()
-        .with_max_len(1)
-        .map(on_pool)
-        .collect()
+    let help = || {
+        runtime::enter_thread();
+        take_shares()
+    };
+    let mut done = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..shares.len().min(rayon::current_num_threads()))
+            .map(|_| scope.spawn(help))
+            .collect();
+        let mut done = take_shares();
+        for helper in helpers {
+            done.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            );
+        }
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
 }
 
 /// A sum over all rows, to which `add` contributes one block at a time.
