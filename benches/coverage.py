@@ -30,11 +30,11 @@ def student(freedom: int) -> Draw:
 
 
 def lognormal(rng: np.random.Generator, rows: int) -> Array:
-    return rng.lognormal(0, 0.7, rows) - np.exp(0.245)
+    return rng.lognormal(0, 0.7, rows) - float(np.exp(0.245))
 
 
 def two_humps(rng: np.random.Generator, rows: int) -> Array:
-    return 2 * coin(rng, rows) - 1 + normal(rng, rows) / 3
+    return rng.normal(2 * coin(rng, rows) - 1, 1 / 3)
 
 
 def levels(count: int) -> Draw:

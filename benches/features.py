@@ -52,12 +52,12 @@ def csv(*shape: int) -> bytes:
     return bytes(data.to_csv(index=False).encode())
 
 
-def job(treatments: int = 1, **fields: object) -> Json:
+def job(treatments: int = 1, /, **fields: object) -> Json:
     design = {"type": "instrument", "instruments": [f"z{index}" for index in range(treatments)]}
     return {"design": design, "treatments": [f"x{index}" for index in range(treatments)], "outcome": "y"} | fields
 
 
-def graph(text: str, treatment: str = "x0", **fields: object) -> Json:
+def graph(text: str, treatment: str = "x0", /, **fields: object) -> Json:
     return job(design={"type": "graph", "graph": text}, **fields) | {"treatments": [treatment]}
 
 

@@ -9,7 +9,7 @@ use super::population::{self, LEFT_OUT};
 use super::recipe::Recipe;
 use crate::Result;
 use crate::continuous::matrix::add_scaled;
-use crate::continuous::sampling::critical_value;
+use crate::critical::critical_value;
 use crate::discrete::{Query, identification, premises};
 use crate::spec::{Assignment, Effect, Range, Report, Status};
 use crate::study::Study;
@@ -108,7 +108,7 @@ fn effect(study: &Study, fitter: &Fitter, at: &Assignment, estimate: &Estimate) 
     let squares: f64 = others.iter().map(|other| (other - mean).powi(2)).sum();
     // For a mean of equal groups, this is exactly the usual standard error.
     let error = (squares / (groups * (groups - 1.0))).sqrt() * (groups - LEFT_OUT) / LEFT_OUT;
-    let reach = error * critical_value(study.request.confidence, groups - 1.0);
+    let reach = error * critical_value((1.0 - study.request.confidence) / 2.0, groups - 1.0);
     Effect {
         bounds: around(point, 0.0),
         interval: around(point.clamp(least, most), reach),
