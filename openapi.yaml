@@ -1326,6 +1326,26 @@ components:
       - gaussian
     GenerativeSettings:
       type: object
+      description: How hard to search.
+      properties:
+        restarts:
+          type: integer
+          description: Searches for each side of each effect. Each starts from the fitted model, with its own draws.
+          default: 1
+          maximum: 20
+          minimum: 1
+        rounds:
+          type: integer
+          description: Updates of the multiplier.
+          default: 30
+          maximum: 1000
+          minimum: 1
+        steps_per_round:
+          type: integer
+          description: Gradient steps between updates of the multiplier.
+          default: 25
+          maximum: 1000
+          minimum: 1
       additionalProperties: false
     GraphEdges:
       type: object
@@ -1501,6 +1521,24 @@ components:
       required:
       - type
       properties:
+        restarts:
+          type: integer
+          description: Searches for each side of each effect. Each starts from the fitted model, with its own draws.
+          default: 1
+          maximum: 20
+          minimum: 1
+        rounds:
+          type: integer
+          description: Updates of the multiplier.
+          default: 30
+          maximum: 1000
+          minimum: 1
+        steps_per_round:
+          type: integer
+          description: Gradient steps between updates of the multiplier.
+          default: 25
+          maximum: 1000
+          minimum: 1
         type:
           type: string
           enum:

@@ -34,7 +34,7 @@ def lognormal(rng: np.random.Generator, rows: int) -> Array:
 
 
 def two_humps(rng: np.random.Generator, rows: int) -> Array:
-    return rng.normal(2 * coin(rng, rows) - 1, 1 / 3)
+    return np.asarray(rng.normal(2 * coin(rng, rows) - 1, 1 / 3))
 
 
 def levels(count: int) -> Draw:

@@ -276,7 +276,15 @@ impl<'a> Answers<'a> {
             )? {
                 Solution::Optimal(optimum) => {
                     self.worst_gap = self.worst_gap.max(optimum.gap);
-                    Some(side.sign() * optimum.value).filter(|value| value.is_finite())
+                    // A monotone response has a contrast of at least 0, not of minus the solver's leeway.
+                    let is_zero = !self.program.inequalities.is_empty()
+                        && optimum.value.abs() < 20.0 * LEEWAY;
+                    Some(if is_zero {
+                        0.0
+                    } else {
+                        side.sign() * optimum.value
+                    })
+                    .filter(|value| value.is_finite())
                 }
                 Solution::Unbounded => Some(side.sign() * f64::INFINITY),
                 Solution::Infeasible | Solution::Failed => None,
