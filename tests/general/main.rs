@@ -2,6 +2,7 @@
 
 mod generative;
 mod identified;
+mod random_graphs;
 mod routing;
 
 use causal_bounds::control::Control;
