@@ -24,7 +24,13 @@ fn every_estimate_and_reduction_holds_the_path_sum() {
                 .filter(|_| rng.random_bool(share))
                 .collect_vec()
         };
-        let (directed, hidden) = (edges(0.4), edges(0.25));
+        let (mut directed, mut hidden) = (edges(0.4), edges(0.25));
+        // Chance alone rarely gives an instrument that is needed.
+        if seed % 3 == 1 {
+            directed.extend([(1, TREATMENT), (TREATMENT, 5)]);
+            directed.sort_by_key(|&(_, to)| to);
+            hidden.push((TREATMENT, 5));
+        }
         let spelled = |edges: &[(usize, usize)], arrow| {
             let edges = edges
                 .iter()

@@ -13,9 +13,9 @@ use crate::study::Study;
 /// Everything that is known before the searches. Its effects are `unconverged` until [`finish`].
 /// `distance` is the fitted model's, in multiples of the slack.
 pub fn draft(study: &Study, query: &Query, program: &Program, distance: f64) -> Result<Report> {
-    let unconverged = |at| Effect::new(Clone::clone(at), Status::Unconverged);
+    let unconverged = |at| Effect::new(at, Status::Unconverged);
     let mut report = Report {
-        effects: study.at.iter().map(unconverged).collect(),
+        effects: study.at.iter().cloned().map(unconverged).collect(),
         assumptions: premises(study.request, query),
         ..Report::default()
     };
@@ -30,7 +30,7 @@ pub fn draft(study: &Study, query: &Query, program: &Program, distance: f64) -> 
             rounded(distance)
         )
     } else {
-        "These are effects of models that fit the data, and there is no `interval`. The true bounds are at least this wide, and may be far wider: a longer search can find more.".into()
+        "There is no `interval`: these are effects of some models that fit the data. Other models may fit too, so the true effect may lie outside them.".into()
     });
     let slack = program.kernel.slack;
     let fit = json!({"mmd_squared": (distance * slack).max(0.0), "slack": slack, "reproduces_data": distance <= 1.0});
