@@ -126,10 +126,12 @@ impl Variables {
         };
         let coded = study.coded(column)?;
         let wanted = find_level(&coded.levels, value, "estimand.value")?;
-        if coded.levels.len() == 1 {
+        if coded.codes.iter().all(|&code| code as usize == wanted)
+            || !coded.codes.contains(&(wanted as u32))
+        {
             refuse!(
                 "outcome",
-                "column `{column}` is constant in the {} rows that the job can use",
+                "column `{column}` is `{value}` in all or none of the {} rows that the job can use",
                 study.rows()
             );
         }

@@ -1,6 +1,7 @@
 //! The rows as small integers with masses, and the sampling error of anything computed from them.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::limit::Moments;
 use crate::graph::{Graph, Node};
@@ -64,12 +65,12 @@ impl Sample {
     pub fn new(study: &Study, graph: &Graph) -> Result<Self> {
         let inside = study.subgroup()?;
         let inside = inside.as_deref();
-        let (mut levels, mut columns) = (Vec::new(), Vec::new());
-        for name in graph.names() {
+        let code = |name: &String| {
             let coded = study.coded(name)?;
-            columns.push(kept(&coded.codes, inside, |code| code as u16));
-            levels.push(coded.levels);
-        }
+            Ok((coded.levels, kept(&coded.codes, inside, |code| code as u16)))
+        };
+        let (levels, columns): (Vec<_>, Vec<_>) =
+            graph.names().par_iter().map(code).collect::<Result<_>>()?;
         let factors = |column: &Option<Vec<f64>>| match column {
             Some(column) => kept(column, inside, |factor| factor),
             None => vec![1.0; columns[0].len()],

@@ -10,7 +10,7 @@ pub use interventions::{count_interventions, interventions_from};
 pub use quantiles::quantiles;
 
 use crate::spec::{Assignment, Design, Request};
-use crate::table::{Column, Table, Values};
+use crate::table::{Column, MISSING_LABEL, Table, Values};
 use crate::{Error, Result, refuse};
 
 #[derive(Debug)]
@@ -28,6 +28,8 @@ pub struct Study<'a> {
     /// Each names every treatment, in the request's order.
     pub at: Vec<Assignment>,
     pub versus: Option<Assignment>,
+    /// When the table holds a subgroup: the outcome, with the levels that only others show.
+    pub outcome_among_all: Option<Coded>,
 }
 
 impl<'a> Study<'a> {
@@ -43,10 +45,14 @@ impl<'a> Study<'a> {
             );
         }
         // In a graph, `given` may name any node, and the method needs every row to condition on it.
+        let mut outcome_among_all = None;
         if !matches!(request.design, Design::Graph { .. })
             && let Some(inside) = subgroup(request, &table)?
         {
             order.retain(|&row| inside[row]);
+            outcome_among_all = table
+                .column(request.outcome())
+                .map(|column| Coded::of(&column.values));
             if order.is_empty() {
                 refuse!("given", "no complete row belongs to this subgroup");
             }
@@ -67,7 +73,11 @@ impl<'a> Study<'a> {
                 .iter_mut()
                 .for_each(|column| reorder(column, &order));
         }
+        if let Some(Coded { codes, .. }) = &mut outcome_among_all {
+            *codes = order.iter().map(|&row| codes[row]).collect();
+        }
         let mut study = Self {
+            outcome_among_all,
             request,
             rows_dropped,
             table,
@@ -150,7 +160,10 @@ impl<'a> Study<'a> {
 
     /// A column as categories, whether it holds labels or numbers.
     pub fn coded(&self, name: &str) -> Result<Coded> {
-        Ok(Coded::of(&self.column(name)?.values))
+        match &self.outcome_among_all {
+            Some(outcome) if name == self.request.outcome() => Ok(outcome.clone()),
+            _ => Ok(Coded::of(&self.column(name)?.values)),
+        }
     }
 
     /// Which rows belong to the subgroup of `given`; `None` when there is no subgroup.
@@ -185,9 +198,16 @@ fn not_loaded() -> Error {
 fn usable_rows(request: &Request, table: &Table) -> Vec<usize> {
     let mut keep = vec![true; table.rows()];
     for column in &table.columns {
-        keep.iter_mut()
-            .enumerate()
-            .for_each(|(row, keep)| *keep &= !column.is_missing(row));
+        match &column.values {
+            Values::Numbers(numbers) => keep
+                .iter_mut()
+                .zip(numbers)
+                .for_each(|(keep, number)| *keep &= !number.is_nan()),
+            Values::Labels { codes, .. } => keep
+                .iter_mut()
+                .zip(codes)
+                .for_each(|(keep, &code)| *keep &= code != MISSING_LABEL),
+        }
     }
     for column in request
         .weight

@@ -1,5 +1,7 @@
 //! What each kind of task loads and computes.
 
+use rayon::prelude::*;
+
 use crate::Error;
 use crate::analysis::{Plan, Stage};
 use crate::control::Control;
@@ -33,7 +35,7 @@ pub(super) async fn run(store: &Store, task: &Task, control: &Control) -> Result
                         values: Values::decode(&bytes)?,
                     })
                 };
-                let columns = plan.columns().iter().zip(encoded).map(decode);
+                let columns = plan.columns().par_iter().zip(encoded).map(decode);
                 let columns = columns.collect::<crate::Result<_>>()?;
                 Ok(match plan.prepare(Table { columns }, &control)? {
                     Stage::Done { report, model } => Output::Done { report, model },

@@ -144,3 +144,15 @@ fn merging_repeated_rows_changes_nothing() {
         1e-6,
     );
 }
+
+#[test]
+fn a_subgroup_may_take_outcomes_that_only_others_show() {
+    let data = table(["w", "x", "y"], 400, 9, |draws| {
+        let w = draws.coin();
+        [w, draws.coin(), draws.coin() + w * draws.coin()]
+    });
+    let request = json!({"design": {"type": "confounded"}, "covariates": ["w"], "given": {"w": 0}, "method": {"type": "auto"}});
+    // Manski's bounds are as wide as the outcome's range, which is 0 to 2 in the whole table.
+    let (lower, upper) = bounds(&effect(&data, request));
+    assert!((upper - lower - 2.0).abs() < 1e-6, "{lower} {upper}");
+}

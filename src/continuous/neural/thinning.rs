@@ -34,6 +34,7 @@ pub fn thinned<'a>(study: &Study<'a>) -> Option<Study<'a>> {
         weights: study.weights.as_ref().map(pick),
         counts: study.counts.as_ref().map(pick),
         clusters: None,
+        outcome_among_all: None,
         at: study.at.clone(),
         versus: study.versus.clone(),
         ..*study
