@@ -204,7 +204,7 @@ pub fn effects(request: &Request, routes: &Routes, target: &Target, report: &mut
     if has_width && matches!(request.estimand, Estimand::Mean {}) {
         let (least, greatest) = target.outcome_range();
         report.assumptions.push(format!(
-            "Under any intervention {} takes only values seen in the rows used, from {} to {}.",
+            "Under any intervention {} takes only values seen in the data, from {} to {}.",
             request.outcome(),
             rounded(least),
             rounded(greatest)
