@@ -22,6 +22,7 @@ use axum::extract::{DefaultBodyLimit, FromRef};
 use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use tokio::sync::Semaphore;
+use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -82,13 +83,15 @@ fn routes() -> OpenApiRouter<AppState> {
 
 /// The whole service.
 pub fn router(state: AppState) -> Router {
-    let mut router = Router::from(routes().merge(openapi::routes()).with_state(state.clone()))
-        // Bodies are limited as they are read.
-        .layer(DefaultBodyLimit::disable())
+    let guards = ServiceBuilder::new()
+        .layer(from_fn_with_state(state.clone(), guard::admit))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()
         }))
-        .layer(from_fn_with_state(state.clone(), guard::admit));
+        // Bodies are limited as they are read.
+        .layer(DefaultBodyLimit::disable());
+    let mut router =
+        Router::from(routes().merge(openapi::routes()).with_state(state.clone())).layer(guards);
     if let Some(cors) = guard::cors(&state.access) {
         router = router.layer(cors);
     }

@@ -175,9 +175,9 @@ fn a_useless_instrument_is_flagged_and_a_strong_one_is_not() {
 }
 
 #[test]
-fn an_overflowing_intervention_gives_no_number_and_spares_the_rest() {
-    let report = run(&linear(2000), json!({"at": [{"x": 1}, {"x": 1e300}]}));
-    assert_holds(bounds(&report, 0), 1.0, 2.0);
-    assert_eq!(report.effects[1].status, Status::Unconverged);
-    assert!(warns(&report, "no usable model"));
+fn an_intervention_that_would_overflow_is_refused() {
+    let request = crate::job(json!({"at": [{"x": 1}, {"x": 1e300}]}));
+    let summary = causal_bounds::table::Summary::of(&linear(2000));
+    let refusal = causal_bounds::analysis::Plan::new(&request, &summary).err();
+    assert!(refusal.unwrap().to_string().starts_with("at[1].x"));
 }
