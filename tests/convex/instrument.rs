@@ -230,3 +230,16 @@ fn labels_are_adjusted_for_and_define_subgroups() {
         );
     }
 }
+
+#[test]
+fn intervals_widen_when_a_heaped_treatment_has_differing_effects() {
+    let sample = |seed| {
+        table(["z", "x", "y"], 3_000, seed, |draws| {
+            let (z, c) = (draws.normal(), draws.normal());
+            let x = (z + c + draws.normal() / 2.0 + 1.0).max(0.0);
+            [z, x, x * (1.0 + c / 2.0) + 2.0 * c + draws.normal()]
+        })
+    };
+    // Two-stage least squares misses this mean by several of its standard errors.
+    assert!(coverage(20, 3.0, &json!({"at": [{"x": 3}], "versus": null}), sample) >= 0.7);
+}

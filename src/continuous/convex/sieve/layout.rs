@@ -42,8 +42,19 @@ impl<'a> Layout<'a> {
         }
     }
 
-    pub fn len(&self) -> usize {
+    /// The last coordinate: how far to go towards a second opinion, with a standard error of 1.
+    pub fn rival(&self) -> usize {
         self.strength.end
+    }
+
+    pub fn len(&self) -> usize {
+        self.rival() + 1
+    }
+
+    fn unit(&self, coordinate: usize) -> Vec<f64> {
+        (0..self.len())
+            .map(|other| f64::from(other == coordinate))
+            .collect()
     }
 
     /// Rows over the products, as rows over all the coordinates.
@@ -73,11 +84,7 @@ impl<'a> Layout<'a> {
         };
         let mut slack = lift(&estimate.whitener);
         let fit = slack.select_rows(errors.first_coordinate..slack.rows());
-        slack.push(
-            &(0..self.len())
-                .map(|coordinate| f64::from(coordinate == self.level))
-                .collect::<Vec<_>>(),
-        );
+        slack.push(&self.unit(self.level));
 
         let used: Vec<usize> = errors
             .fit
@@ -103,7 +110,8 @@ impl<'a> Layout<'a> {
                 Cholesky::of(&covariance)
                     .root()
                     .each_row()
-                    .map(noise_direction),
+                    .map(noise_direction)
+                    .chain([self.unit(self.rival())]),
             ),
             slack,
             null: lift(&estimate.null),

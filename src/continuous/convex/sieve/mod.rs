@@ -9,6 +9,7 @@ mod layout;
 mod modifiers;
 mod notes;
 mod richness;
+mod rival;
 mod selection;
 mod targets;
 mod terms;
@@ -141,9 +142,14 @@ pub fn formulate(
     program.observations = frame.sampling.effective;
     program.misfit = misfit(&estimate, &errors, program.freedom);
 
+    let disagreements = rival::disagreements(&model, &estimate, &stage, assume.response, control)?;
     let target = |(index, point): (usize, &Vec<f64>)| match &mediation {
         Some(mediation) => layout.mediated_target(mediation.weights(index), index, point),
-        None => layout.target(&targets::set_causes(&model, point)),
+        None => {
+            let mut weights = layout.target(&targets::set_causes(&model, point));
+            weights[layout.rival()] = disagreements.get(index).copied().unwrap_or(0.0);
+            weights
+        }
     };
     Ok(Formulation {
         targets: frame.interventions().enumerate().map(target).collect(),

@@ -47,11 +47,11 @@ pub fn describe(request: &Request, model: &Model, stage: &FirstStage, program: &
         .insert("noise_independence_p".into(), json!(stage.independence_p));
     if model.is_heaped {
         notes.warnings.push(format!(
-            "{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone. If they differ, this is an average over those whom {parents} moves, as in two-stage least squares, and may miss the population's effect."
+            "{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone. If they differ, `bounds` is an average over those whom {parents} moves, as in two-stage least squares; `interval` makes a rough allowance for that."
         ));
     } else if stage.independence_p < SUSPICIOUS {
         notes.warnings.push(format!(
-            "What the first stage leaves of {causes} still depends on {parents} (p = {}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be.",
+            "What the first stage leaves of {causes} still depends on {parents} (p = {}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be, and `interval` allows for that only roughly.",
             rounded(stage.independence_p)
         ));
     }
