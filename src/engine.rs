@@ -29,6 +29,31 @@ impl Stage {
     }
 }
 
+/// What a search stores between its tasks: its program, and the report so far.
+#[derive(Serialize, Deserialize)]
+pub struct Drafted<P> {
+    pub program: P,
+    /// As JSON, because postcard cannot read a report back.
+    draft_json: String,
+}
+
+impl<P: Serialize> Drafted<P> {
+    pub fn split(program: P, draft: &Report, tasks: usize) -> Result<Stage> {
+        let draft_json = serde_json::to_string(draft).map_err(Error::internal)?;
+        Ok(Stage::Split {
+            model: pack(&Self {
+                program,
+                draft_json,
+            })?,
+            tasks,
+        })
+    }
+
+    pub fn draft(&self) -> Result<Report> {
+        serde_json::from_str(&self.draft_json).map_err(Error::internal)
+    }
+}
+
 /// A method. Its reports need only effects, sensitivity, assumptions, diagnostics, warnings and
 /// settings: `analysis` adds what all methods share.
 pub trait Engine: Sync {

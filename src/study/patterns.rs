@@ -12,16 +12,12 @@ const GLANCE: usize = 1_000;
 /// Of the complete `rows`: the first with each pattern, and how many share it.
 pub fn count(table: &Table, rows: &[usize]) -> Option<(Vec<usize>, Vec<f64>)> {
     let most = rows.len() / LEAST_SAVING;
-    let fits = |mut counts: Box<dyn Iterator<Item = usize> + '_>| {
-        counts.try_fold(1_usize, |all, count| {
-            all.checked_mul(count).filter(|all| *all <= most)
-        })
-    };
+
     let at_least = table.columns.iter().map(|column| match &column.values {
         Values::Numbers(numbers) => count_distinct(&numbers[..GLANCE], GLANCE),
         Values::Labels { labels, .. } => labels.len(),
     });
-    if rows.len() < LEAST_ROWS || fits(Box::new(at_least)).is_none() {
+    if rows.len() < LEAST_ROWS || product_within(at_least, most).is_none() {
         return None;
     }
     let columns: Vec<Coded> = table
@@ -29,7 +25,8 @@ pub fn count(table: &Table, rows: &[usize]) -> Option<(Vec<usize>, Vec<f64>)> {
         .iter()
         .map(|column| Coded::of(&column.values))
         .collect();
-    let mut found = vec![(0, 0.0); fits(Box::new(columns.iter().map(|coded| coded.levels.len())))?];
+    let possible = product_within(columns.iter().map(|coded| coded.levels.len()), most)?;
+    let mut found = vec![(0, 0.0); possible];
     for &row in rows.iter().rev() {
         let pattern = columns.iter().fold(0, |pattern, coded| {
             pattern * coded.levels.len() + coded.codes[row] as usize
@@ -37,4 +34,10 @@ pub fn count(table: &Table, rows: &[usize]) -> Option<(Vec<usize>, Vec<f64>)> {
         found[pattern] = (row, found[pattern].1 + 1.0);
     }
     Some(found.into_iter().filter(|(_, count)| *count > 0.0).unzip())
+}
+
+fn product_within(mut counts: impl Iterator<Item = usize>, most: usize) -> Option<usize> {
+    counts.try_fold(1_usize, |all, count| {
+        all.checked_mul(count).filter(|all| *all <= most)
+    })
 }

@@ -71,7 +71,7 @@ fn the_spline_has_an_exact_inverse_and_the_log_slope_of_finite_differences() {
 fn flow(values: &Matrix, context: &Matrix) -> Flow {
     let rows = values.row(0).len();
     let shares = vec![1.0 / rows as f64; rows];
-    Flow::fit(values, context, &shares, 0, &Control::default()).unwrap()
+    Flow::fit(2.0, values, context, &shares, 0, &Control::default()).unwrap()
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_flow_that_is_known_to_be_needed_removes_a_slight_skew() {
         );
         let values = &noise + context.tanh() * ((noise.square() + 1.0).sqrt() - 1.355) * 0.3;
         let (values, context) = (Matrix::from_tensor(&values), Matrix::from_tensor(&context));
-        let flow = Flow::fit_beyond(
+        let flow = Flow::fit(
             0.0,
             &values,
             &context,

@@ -65,7 +65,7 @@ impl FirstStage {
             } else {
                 2.0
             };
-            let flow = Flow::fit_beyond(
+            let flow = Flow::fit(
                 doubt,
                 &stage.noise,
                 &frame.parents.values,

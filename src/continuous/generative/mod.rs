@@ -13,17 +13,16 @@ mod layout;
 mod models;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::learning::Run;
 use super::nodes::{Limits, Nodes};
 use crate::control::Control;
 use crate::discrete::Query;
-use crate::engine::{Engine, Stage, pack, unpack};
+use crate::engine::{Drafted, Engine, Stage, pack, unpack};
 use crate::spec::{GenerativeSettings, Method, Report, Request};
 use crate::study::{Study, count_interventions};
 use crate::table::Summary;
-use crate::{Error, Result, refuse};
+use crate::{Result, refuse};
 use program::Program;
 
 const LIMITS: Limits = Limits {
@@ -36,11 +35,7 @@ const SECONDS_PER_STEP: f64 = 5e-4;
 
 pub struct Generative;
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    program: Program,
-    draft_json: String,
-}
+type Stored = Drafted<Program>;
 
 fn settings(request: &Request) -> GenerativeSettings {
     match request.method {
@@ -92,13 +87,8 @@ impl Engine for Generative {
         if distance > 1.0 {
             return Ok(Stage::done(draft));
         }
-        Ok(Stage::Split {
-            tasks: search::tasks(&program, &settings(request)),
-            model: pack(&Stored {
-                program,
-                draft_json: serde_json::to_string(&draft).map_err(Error::internal)?,
-            })?,
-        })
+        let tasks = search::tasks(&program, &settings(request));
+        Drafted::split(program, &draft, tasks)
     }
 
     fn solve(
@@ -118,8 +108,7 @@ impl Engine for Generative {
     }
 
     fn assemble(&self, _request: &Request, model: &[u8], parts: &[Vec<u8>]) -> Result<Report> {
-        let draft = unpack::<Stored>(model)?.draft_json;
-        let draft = serde_json::from_str(&draft).map_err(Error::internal)?;
+        let draft = unpack::<Stored>(model)?.draft()?;
         let parts = parts.iter().map(|part| unpack::<Vec<(usize, Run)>>(part));
         Ok(report::finish(draft, parts.flatten_ok().try_collect()?))
     }

@@ -29,20 +29,9 @@ pub struct Flow {
 
 impl Flow {
     /// Maximises the likelihood, starting from the identity, and stays there unless held-out rows
-    /// show a gain beyond their noise. `context` may have no variables.
-    pub fn fit(
-        values: &Matrix,
-        context: &Matrix,
-        shares: &[f64],
-        seed: u64,
-        control: &Control,
-    ) -> Result<Self> {
-        Self::fit_beyond(2.0, values, context, shares, seed, control)
-    }
-
-    /// [`Flow::fit`], keeping a gain of more than this many `std_errors`. Pass 0 when a test has
+    /// show a gain beyond this many `std_errors`. `context` may have no variables. Pass 0 when a test has
     /// already shown that the values are not independent normals: likelihood is a blunt test.
-    pub fn fit_beyond(
+    pub fn fit(
         std_errors: f64,
         values: &Matrix,
         context: &Matrix,

@@ -27,14 +27,13 @@ mod unbounded;
 mod whitening;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::control::Control;
-use crate::engine::{Engine, Stage, pack, unpack};
+use crate::engine::{Drafted, Engine, Stage, pack, unpack};
 use crate::spec::{Method, NeuralSettings, Report, Request};
 use crate::study::{Study, count_interventions};
 use crate::table::Summary;
-use crate::{Error, Result};
 use program::Program;
 use search::Outcome;
 
@@ -45,11 +44,7 @@ const USUAL_ROUNDS: usize = 60;
 
 pub struct Neural;
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    program: Program,
-    draft_json: String,
-}
+type Stored = Drafted<Program>;
 
 fn settings(request: &Request) -> NeuralSettings {
     match request.method {
@@ -85,13 +80,8 @@ impl Engine for Neural {
         if gap > 0.0 {
             return Ok(Stage::done(report::infeasible(draft, gap)));
         }
-        Ok(Stage::Split {
-            tasks: tasks::count(&program, settings.restarts),
-            model: pack(&Stored {
-                program,
-                draft_json: serde_json::to_string(&draft).map_err(Error::internal)?,
-            })?,
-        })
+        let tasks = tasks::count(&program, settings.restarts);
+        Drafted::split(program, &draft, tasks)
     }
 
     fn solve(
@@ -114,7 +104,7 @@ impl Engine for Neural {
 
     fn assemble(&self, _request: &Request, model: &[u8], parts: &[Vec<u8>]) -> Result<Report> {
         let stored: Stored = unpack(model)?;
-        let draft = serde_json::from_str(&stored.draft_json).map_err(Error::internal)?;
+        let draft = stored.draft()?;
         let parts = parts.iter().map(|part| unpack::<Vec<Outcome>>(part));
         let outcomes: Vec<Outcome> = parts.flatten_ok().try_collect()?;
         Ok(report::finish(draft, &stored.program, &outcomes))
