@@ -1,22 +1,19 @@
 //! Reading request bodies within the limits on size and pace.
 
-use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::multipart::MultipartError;
-use axum::extract::{FromRequest, Multipart, Request};
+use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use bytesize::ByteSize;
-use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncSeekExt, AsyncWriteExt, BufWriter};
 use tokio::time::Instant;
 
 use super::{AppState, Limits, Problem};
-use crate::store::StoreError;
 use crate::{Error, spec};
 
 /// In bytes a second. A body that trickles in more slowly runs out of time.
@@ -60,7 +57,7 @@ impl Limit {
 }
 
 /// The body's chunks. Each buys time at the slowest pace, up to `timeout` ahead.
-fn paced(body: Body, timeout: Duration) -> impl Stream<Item = Result<Bytes, Problem>> + Unpin {
+fn paced(body: Body, timeout: Duration) -> Chunks {
     let start = (body.into_data_stream(), timeout);
     Box::pin(stream::try_unfold(
         start,
@@ -86,55 +83,79 @@ fn paced(body: Body, timeout: Duration) -> impl Stream<Item = Result<Bytes, Prob
     ))
 }
 
-/// A file that has arrived whole.
+pub(super) type Chunks = BoxStream<'static, Result<Bytes, Problem>>;
+
+/// A file on its way: the body, or its multipart field `file`.
 pub(super) struct Upload {
-    pub file: File,
-    pub size: u64,
+    /// Ends in an error unless the file arrives whole and within the limit.
+    pub chunks: Chunks,
+    /// The length that the request declares, if any.
+    pub most_bytes: Option<u64>,
     /// Only a form names its file.
     pub name: Option<String>,
 }
 
-/// Copies an upload, which is the body or its multipart field `file`, to a temporary file.
-pub(super) async fn spool(request: Request, limits: &Limits) -> Result<Upload, Problem> {
-    let limit = Limit(limits.max_upload, "--max-upload");
-    let (parts, body) = request.into_parts();
-    let declared = body.size_hint().lower();
-    let chunks = paced(body, limits.client_timeout);
-    let media_type = parts.headers.get(header::CONTENT_TYPE);
-    if !media_type.is_some_and(|text| {
-        text.as_bytes()
-            .to_ascii_lowercase()
-            .starts_with(b"multipart/")
-    }) {
-        limit.check(declared)?;
-        return write_file(chunks, limit).await;
+impl Upload {
+    pub async fn open(request: Request, limits: &Limits) -> Result<Self, Problem> {
+        let limit = Limit(limits.max_upload, "--max-upload");
+        let (parts, body) = request.into_parts();
+        let declared = body.size_hint();
+        let chunks = paced(body, limits.client_timeout);
+        let media_type = parts.headers.get(header::CONTENT_TYPE);
+        let media_type = media_type.and_then(|text| text.to_str().ok());
+        let (name, chunks) = match media_type {
+            Some(text) if text.to_ascii_lowercase().starts_with("multipart/") => {
+                limit.check(declared.lower().saturating_sub(ENVELOPE as u64))?;
+                only_field(chunks, multer::parse_boundary(text)?).await?
+            }
+            _ => {
+                limit.check(declared.lower())?;
+                (None, chunks)
+            }
+        };
+        let mut size = 0;
+        let limited = chunks.map(move |chunk| {
+            let chunk = chunk?;
+            size += chunk.len() as u64;
+            limit.check(size)?;
+            Ok(chunk)
+        });
+        Ok(Self {
+            chunks: Box::pin(limited.fuse()),
+            most_bytes: declared.upper(),
+            name,
+        })
     }
+}
 
-    limit.check(declared.saturating_sub(ENVELOPE as u64))?;
+/// The name and content of the file in a form.
+async fn only_field(body: Chunks, boundary: String) -> Result<(Option<String>, Chunks), Problem> {
     // The parser keeps all that it reads while it looks for a field, so that is limited too.
     let held = Arc::new(AtomicUsize::new(0));
     let counter = held.clone();
-    let body = Body::from_stream(chunks.map(move |chunk| {
+    let body = body.map(move |chunk| {
         let chunk = chunk?;
         if counter.fetch_add(chunk.len(), Relaxed) > ENVELOPE {
             return Err(not_one_file());
         }
         Ok(chunk)
-    }));
-    let mut form = Multipart::from_request(Request::from_parts(parts, body), &())
-        .await
-        .map_err(|rejection| Problem::new(rejection.status(), rejection.body_text()))?;
+    });
+    // It also reads for as long as chunks are ready, so it is made to pause after each.
+    let body = body.then(|chunk| tokio::task::yield_now().map(|()| chunk));
+    let mut form = multer::Multipart::new(body, boundary);
     let field = form.next_field().await?;
     let field = field.filter(|field| field.name() == Some("file"));
     let field = field.ok_or_else(not_one_file)?;
     let printable = |name: &str| name.chars().filter(|c| !c.is_control()).take(255).collect();
     let name = field.file_name().map(printable);
-    let chunks = field.err_into().inspect_ok(|_| held.store(0, Relaxed));
-    let upload = write_file(chunks, limit).await?;
-    match form.next_field().await? {
-        None => Ok(Upload { name, ..upload }),
-        Some(_) => Err(not_one_file()),
-    }
+    let content = field.err_into().inspect_ok(move |_| held.store(0, Relaxed));
+    let end = stream::once(async move {
+        match form.next_field().await? {
+            None => Ok(Bytes::new()),
+            Some(_) => Err(not_one_file()),
+        }
+    });
+    Ok((name, Box::pin(content.chain(end))))
 }
 
 fn not_one_file() -> Problem {
@@ -142,41 +163,15 @@ fn not_one_file() -> Problem {
     Error::field("file", message).into()
 }
 
-impl From<MultipartError> for Problem {
-    fn from(error: MultipartError) -> Self {
-        let first: &dyn std::error::Error = &error;
-        std::iter::successors(Some(first), |error| error.source())
-            .find_map(|error| error.downcast_ref().cloned())
-            .unwrap_or_else(|| {
-                let detail = format!("the multipart body is invalid: {}", error.body_text());
-                Self::new(StatusCode::BAD_REQUEST, detail)
-            })
+impl From<multer::Error> for Problem {
+    fn from(error: multer::Error) -> Self {
+        let own = match &error {
+            multer::Error::StreamReadFailed(cause) => cause.downcast_ref().cloned(),
+            _ => None,
+        };
+        own.unwrap_or_else(|| {
+            let detail = format!("the multipart body is invalid: {error}");
+            Self::new(StatusCode::BAD_REQUEST, detail)
+        })
     }
-}
-
-async fn write_file(
-    mut chunks: impl Stream<Item = Result<Bytes, Problem>> + Unpin,
-    limit: Limit,
-) -> Result<Upload, Problem> {
-    let disk_fault = |error: std::io::Error| match error.into() {
-        StoreError::Unavailable(cause) => {
-            Problem::internal(format_args!("cannot write a temporary file: {cause}"))
-        }
-        full => full.into(),
-    };
-    let file = tempfile::tempfile().map_err(disk_fault)?;
-    let mut writer = BufWriter::with_capacity(1 << 20, tokio::fs::File::from_std(file));
-    let mut size = 0;
-    while let Some(chunk) = chunks.try_next().await? {
-        size += chunk.len() as u64;
-        limit.check(size)?;
-        writer.write_all(&chunk).await.map_err(disk_fault)?;
-    }
-    writer.flush().await.map_err(disk_fault)?;
-    writer.rewind().await.map_err(disk_fault)?;
-    Ok(Upload {
-        file: writer.into_inner().into_std().await,
-        size,
-        name: None,
-    })
 }

@@ -4,19 +4,17 @@ use axum::Json;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tracing::Instrument;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
 use super::paging::{self, Page};
-use super::{AppState, Caller, Problem, blocking, body};
+use super::{AppState, Caller, Problem, body, upload};
 use crate::store::{self, StoreError};
-use crate::table::{self, ColumnSummary, ReadOptions};
-
-const LARGE_UPLOAD: u64 = 32 << 20;
+use crate::table::{ColumnSummary, ReadOptions};
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -80,30 +78,9 @@ async fn upload_dataset(
     Query(options): Query<ReadOptions>,
     request: Request,
 ) -> Result<impl IntoResponse, Problem> {
-    let body::Upload { file, size, name } = body::spool(request, &state.limits).await?;
+    let upload = body::Upload::open(request, &state.limits).await?;
     // In a task of its own, so that a client who hangs up leaves no half-stored dataset.
-    let stored = tokio::spawn(tracing::Instrument::in_current_span(async move {
-        let _turn = match size {
-            LARGE_UPLOAD.. => state.large_uploads.acquire().await.ok(),
-            _ => None,
-        };
-        let limits = state.limits.table();
-        let (summary, columns) = blocking(move || {
-            let (table, summary) = table::read(file, &options, &limits)?;
-            let columns = table.columns.into_par_iter();
-            Ok((
-                summary,
-                columns.map(|column| column.values.encode()).collect(),
-            ))
-        })
-        .await?;
-        Ok::<_, Problem>(
-            state
-                .store
-                .add_dataset(&owner, name, summary, columns)
-                .await?,
-        )
-    }));
+    let stored = tokio::spawn(upload::store(state, owner, options, upload).in_current_span());
     let dataset = stored.await.map_err(Problem::internal)??;
     let location = [(header::LOCATION, format!("/v1/datasets/{}", dataset.id))];
     Ok((StatusCode::CREATED, location, Json(Dataset::from(dataset))))

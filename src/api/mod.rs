@@ -13,12 +13,13 @@ mod operations;
 mod paging;
 mod problem;
 mod settings;
+mod upload;
 pub mod web;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, FromRef};
+use axum::extract::FromRef;
 use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use tokio::sync::Semaphore;
@@ -44,8 +45,7 @@ pub struct Shared {
     pub limits: Limits,
     access: Access,
     known_keys: guard::KnownKeys,
-    /// Reading a table takes all of it into memory, so large ones are read in turn.
-    large_uploads: Semaphore,
+    upload_turns: upload::Turns,
     probes: Probes,
 }
 
@@ -64,7 +64,7 @@ impl AppState {
             limits,
             access,
             known_keys: guard::KnownKeys::default(),
-            large_uploads: Semaphore::new(1),
+            upload_turns: upload::Turns::default(),
             probes,
         }))
     }
@@ -87,9 +87,7 @@ pub fn router(state: AppState) -> Router {
         .layer(from_fn_with_state(state.clone(), guard::admit))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()
-        }))
-        // Bodies are limited as they are read.
-        .layer(DefaultBodyLimit::disable());
+        }));
     let mut router =
         Router::from(routes().merge(openapi::routes()).with_state(state.clone())).layer(guards);
     if let Some(cors) = guard::cors(&state.access) {

@@ -5,19 +5,14 @@ use sqlx::AnyConnection;
 
 use super::{Result, Store};
 
-pub(super) const CHUNK_BYTES: usize = 1 << 20;
-
-/// An empty blob still gets a row, so that it can be told from a missing one.
-pub(super) fn chunks(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let empty = bytes.is_empty().then_some(bytes);
-    bytes.chunks(CHUNK_BYTES).chain(empty).enumerate()
-}
+const CHUNK_BYTES: usize = 1 << 20;
 
 pub(super) async fn insert_chunk(
     connection: &mut AnyConnection,
     parent: &str,
     part: i64,
-    (chunk, bytes): (usize, &[u8]),
+    chunk: usize,
+    bytes: Vec<u8>,
 ) -> Result<()> {
     sqlx::query("INSERT INTO blobs (parent, part, chunk, bytes) VALUES ($1, $2, $3, $4)")
         .bind(parent)
@@ -35,9 +30,20 @@ pub(super) async fn insert(
     part: i64,
     bytes: &[u8],
 ) -> Result<()> {
-    for chunk in chunks(bytes) {
-        insert_chunk(connection, parent, part, chunk).await?;
+    // An empty blob still gets a row, so that it can be told from a missing one.
+    let empty = bytes.is_empty().then_some(bytes);
+    for (number, chunk) in bytes.chunks(CHUNK_BYTES).chain(empty).enumerate() {
+        insert_chunk(connection, parent, part, number, chunk.into()).await?;
     }
+    Ok(())
+}
+
+pub(super) async fn delete(connection: &mut AnyConnection, parent: &str, part: i64) -> Result<()> {
+    sqlx::query("DELETE FROM blobs WHERE parent = $1 AND part = $2")
+        .bind(parent)
+        .bind(part)
+        .execute(connection)
+        .await?;
     Ok(())
 }
 

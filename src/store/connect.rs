@@ -9,9 +9,11 @@ use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
 use super::{Dialect, PATIENCE, POSTGRES, Result, SQLITE, Store, StoreError, lookup, promptly};
 
-/// `Store::flush` stands in for `synchronous = FULL`.
-const SQLITE_SETTINGS: &str =
-    "PRAGMA busy_timeout = 8000; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864";
+/// `Store::flush` stands in for `synchronous = FULL`. A writer folds the log into the main file only
+/// if `fold_log` has let it grow to 128 MiB.
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 8000; PRAGMA synchronous = NORMAL;
+    PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 150000000";
+const FOLD_INTERVAL: Duration = Duration::from_secs(1);
 /// A frozen process must not keep its row locks.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'; SET jit = off";
 const POSTGRES_QUEUE_SETTINGS: &str = "SET synchronous_commit = off";
@@ -43,10 +45,11 @@ impl Store {
         let mut log = std::fs::canonicalize(file)?.into_os_string();
         log.push("-wal");
         let pool = |size| pool_options(size, &[SQLITE_SETTINGS]).connect_lazy(&url);
-        let writers = pool(1)?;
+        let (readers, writers) = (pool(4)?, pool(1)?);
+        tokio::spawn(fold_log(readers.clone()));
         Ok(Self {
             log: Some(Path::new(&log).into()),
-            ..Self::new(pool(4)?, writers.clone(), writers, &SQLITE)
+            ..Self::new(readers, writers.clone(), writers, &SQLITE)
         })
     }
 
@@ -101,6 +104,15 @@ fn pool_options(size: u32, settings: &'static [&'static str]) -> AnyPoolOptions 
                 Ok(true)
             })
         })
+}
+
+/// Copies SQLite's log into the main file, so that no request waits for that. A fault, such as a full
+/// disk, loses nothing, and the writers report it.
+async fn fold_log(pool: AnyPool) {
+    while !pool.is_closed() {
+        tokio::time::sleep(FOLD_INTERVAL).await;
+        let _ = pool.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
+    }
 }
 
 /// SQLite does not wait for the lock that this change needs, so processes starting together retry.

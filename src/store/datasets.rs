@@ -4,12 +4,8 @@ use std::time::SystemTime;
 
 use uuid::Uuid;
 
-use super::blobs::{self, CHUNK_BYTES};
-use super::{JSON_FORMAT, Result, Store, StoreError, Window, check_format, time};
+use super::{Result, Store, StoreError, Window, check_format, time};
 use crate::table::Summary;
-
-/// A large dataset takes many transactions, so that SQLite's other writers get their turns.
-const CHUNKS_PER_TRANSACTION: usize = 4;
 
 #[derive(Debug, Clone)]
 pub struct Dataset {
@@ -35,74 +31,6 @@ pub(super) fn from_row((id, name, created_at, format, summary): Row) -> Result<D
 }
 
 impl Store {
-    /// Stores a dataset from its encoded columns. Nobody sees it until all of it is stored.
-    pub async fn add_dataset(
-        &self,
-        owner: &str,
-        name: Option<String>,
-        summary: Summary,
-        columns: Vec<Vec<u8>>,
-    ) -> Result<Dataset> {
-        let id = Uuid::now_v7().to_string();
-        match self
-            .write_dataset(&id, owner, name.as_deref(), &summary, columns)
-            .await
-        {
-            Ok(created_at) => Ok(Dataset {
-                id,
-                name,
-                created_at,
-                summary,
-            }),
-            Err(StoreError::DiskFull) => {
-                // What this cannot free now, the next sweep does.
-                let _ = self.purge_dataset(&id).await;
-                Err(StoreError::DiskFull)
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    async fn write_dataset(
-        &self,
-        id: &str,
-        owner: &str,
-        name: Option<&str>,
-        summary: &Summary,
-        columns: Vec<Vec<u8>>,
-    ) -> Result<SystemTime> {
-        let insert = sqlx::query(self.sql(
-            "INSERT INTO datasets (id, owner, name, whole, created_at, format, summary)
-             VALUES ($1, $2, $3, 0, {now}, $4, $5)",
-        ))
-        .bind(id)
-        .bind(owner)
-        .bind(name)
-        .bind(JSON_FORMAT)
-        .bind(serde_json::to_string(summary)?);
-        let mut tx = self.begin().await?;
-        insert.execute(&mut *tx).await?;
-        let mut written = 0;
-        for (position, column) in columns.into_iter().enumerate() {
-            for chunk in blobs::chunks(&column) {
-                if written >= CHUNKS_PER_TRANSACTION * CHUNK_BYTES {
-                    tx.commit().await?;
-                    (tx, written) = (self.begin().await?, 0);
-                }
-                blobs::insert_chunk(&mut tx, id, position as i64, chunk).await?;
-                written += chunk.1.len();
-            }
-        }
-        let created_at =
-            sqlx::query_scalar("UPDATE datasets SET whole = 1 WHERE id = $1 RETURNING created_at")
-                .bind(id)
-                .fetch_one(&mut *tx)
-                .await?;
-        tx.commit().await?;
-        self.flush().await?;
-        Ok(time(created_at))
-    }
-
     pub async fn dataset(&self, owner: &str, id: Uuid) -> Result<Dataset> {
         let row = sqlx::query_as(self.dialect.sql(&[SELECT, "AND id = $1 AND owner = $2"]))
             .bind(id.to_string())

@@ -7,6 +7,7 @@ mod error;
 mod jobs;
 mod keys;
 mod lookup;
+mod new_dataset;
 mod signals;
 mod tasks;
 mod upkeep;
@@ -24,6 +25,7 @@ pub use datasets::Dataset;
 pub use error::StoreError;
 pub use jobs::{Failure, Job, JobStatus, NewJob, Progress};
 pub use keys::Key;
+pub use new_dataset::NewDataset;
 pub use signals::Watch;
 pub use tasks::{Output, Step, Task, Wanted};
 pub use upkeep::Backlog;
@@ -138,6 +140,12 @@ impl Store {
         };
         let flushed = tokio::task::spawn_blocking(flush).await;
         Ok(flushed.map_err(std::io::Error::from)??)
+    }
+
+    /// Lets the disk work meanwhile, so that a later [`Store::flush`] has less to wait for.
+    fn start_flush(&self) {
+        let store = self.clone();
+        tokio::spawn(async move { store.flush().await });
     }
 
     /// Succeeds when the database answers.

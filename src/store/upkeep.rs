@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Result, Store, StoreError, milliseconds, promptly};
 
-/// Storing a dataset never takes this long, so its writer has died.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+/// The writer of a dataset that has not been touched for this long has died.
+pub(super) const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 /// The unfinished work of every process on the database.
 #[derive(Debug, Clone, Copy)]

@@ -41,7 +41,13 @@ impl Column {
     }
 
     pub fn is_missing(&self, row: usize) -> bool {
-        match &self.values {
+        self.values.is_missing(row)
+    }
+}
+
+impl Values {
+    pub fn is_missing(&self, row: usize) -> bool {
+        match self {
             Values::Numbers(numbers) => numbers[row].is_nan(),
             Values::Labels { codes, .. } => codes[row] == MISSING_LABEL,
         }

@@ -2,16 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::number::{self, Marks};
-
-/// What one cell turned out to hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Empty,
-    /// The cell's value is the index of its text in [`Draft::words`].
-    Word,
-    Number(Marks),
-}
+use super::number::{self, Form};
+use super::repeats::Repeats;
 
 /// One value of a file, before its column has a type.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,22 +17,31 @@ pub enum Cell {
 pub struct Draft {
     /// Keeps text that looks like a number as text.
     pub verbatim: bool,
+    /// For each entry. A word's value is the index of its text in `words`.
     pub values: Vec<f64>,
     pub forms: Vec<Form>,
+    pub repeats: Repeats,
     pub words: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
-    /// The rows whose numbers came with a percent or currency sign.
+    /// The entries whose numbers came with a percent or currency sign.
     pub symbols: Vec<(u32, char)>,
 }
 
 impl Draft {
+    /// In rows.
     pub fn len(&self) -> usize {
-        self.forms.len()
+        self.forms.len() + self.repeats.extra_rows()
     }
 
     #[inline]
-    pub fn push_form(&mut self, value: f64, form: Form) {
+    fn push_form(&mut self, value: f64, form: Form) {
         self.values.push(value);
         self.forms.push(form);
+    }
+
+    #[inline]
+    pub fn extend(&mut self, values: &[f64], forms: &[Form]) {
+        self.values.extend_from_slice(values);
+        self.forms.extend_from_slice(forms);
     }
 
     pub fn reserve(&mut self, rows: usize) {
@@ -50,11 +51,13 @@ impl Draft {
 
     /// Adds empty cells, or removes the last ones.
     pub fn resize(&mut self, rows: usize) {
-        self.values.resize(rows, f64::NAN);
-        self.forms.resize(rows, Form::Empty);
-        let kept = self
-            .symbols
-            .partition_point(|&(row, _)| (row as usize) < rows);
+        let mut entries = self.forms.len() + rows.saturating_sub(self.len());
+        for _ in rows..self.len() {
+            entries -= usize::from(self.repeats.pop(entries));
+        }
+        self.values.resize(entries, f64::NAN);
+        self.forms.resize(entries, Form::Empty);
+        let kept = (self.symbols).partition_point(|&(entry, _)| (entry as usize) < entries);
         self.symbols.truncate(kept);
     }
 
@@ -65,7 +68,7 @@ impl Draft {
     #[inline]
     pub fn push_number(&mut self, value: f64) {
         match value {
-            _ if value.is_finite() => self.push_form(value, Form::Number(Marks::Silent)),
+            _ if value.is_finite() => self.push_form(value, Form::Silent),
             _ if value.is_nan() => self.push_empty(),
             _ => self.push_word(value.to_string().as_bytes()),
         }
@@ -88,11 +91,11 @@ impl Draft {
         }
     }
 
-    #[inline]
     pub fn push_text(&mut self, text: &[u8]) {
         let text = text.trim_ascii();
         match number::plain(text) {
-            Some((value, marks)) if !self.verbatim => self.push_form(value, Form::Number(marks)),
+            Some((value, form)) if !self.verbatim => self.push_form(value, form),
+            _ if text.is_empty() => self.push_empty(),
             _ => self.push_unusual(text),
         }
     }
@@ -105,8 +108,7 @@ impl Draft {
         }
     }
 
-    /// [`Draft::push_text`] for text that is unlikely to be a plain number.
-    pub fn push_unusual(&mut self, bytes: &[u8]) {
+    fn push_unusual(&mut self, bytes: &[u8]) {
         if let Some(index) = self.words.get_index_of(bytes) {
             return self.push_form(index as f64, Form::Word);
         }
@@ -115,10 +117,10 @@ impl Draft {
         };
         match number::written(text) {
             Some(number) if !self.verbatim => {
-                let row = self.len() as u32;
+                let entry = self.forms.len() as u32;
                 self.symbols
-                    .extend(number.symbol.map(|symbol| (row, symbol)));
-                self.push_form(number.value, Form::Number(number.marks));
+                    .extend(number.symbol.map(|symbol| (entry, symbol)));
+                self.push_form(number.value, number.form);
             }
             _ if text.is_empty() => self.push_empty(),
             _ => self.push_word(text.as_bytes()),
@@ -130,25 +132,31 @@ impl Draft {
         self.push_form(index as f64, Form::Word);
     }
 
+    /// The form and value of a row's cell.
+    pub fn cell(&self, row: usize) -> (Form, f64) {
+        let entry = self.repeats.entry_of(row);
+        (self.forms[entry], self.values[entry])
+    }
+
     pub fn word(&self, row: usize) -> Option<&[u8]> {
-        (self.forms[row] == Form::Word).then(|| &*self.words[self.values[row] as usize])
+        let (form, value) = self.cell(row);
+        (form == Form::Word).then(|| &*self.words[value as usize])
     }
 
     pub fn append(&mut self, later: Self) {
-        let start = self.len();
-        self.values.extend(later.values);
-        self.forms.extend(later.forms);
-        let moved = |(row, symbol)| (row + start as u32, symbol);
+        let start = self.forms.len();
+        self.repeats.append(later.repeats, start);
+        self.extend(&later.values, &later.forms);
+        let moved = |(entry, symbol)| (entry + start as u32, symbol);
         self.symbols.extend(later.symbols.into_iter().map(moved));
         if later.words.is_empty() {
             return;
         }
         let renumber = |word| self.words.insert_full(word).0 as f64;
         let indices: Vec<f64> = later.words.into_iter().map(renumber).collect();
-        for (value, form) in self.values[start..].iter_mut().zip(&self.forms[start..]) {
-            if *form == Form::Word {
-                *value = indices[*value as usize];
-            }
+        for entry in Form::Word.places(&self.forms[start..]) {
+            let value = &mut self.values[start + entry];
+            *value = indices[*value as usize];
         }
     }
 }

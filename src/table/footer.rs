@@ -1,6 +1,7 @@
 //! The totals and remarks that people write below a table.
 
-use super::draft::{Draft, Form};
+use super::draft::Draft;
+use super::number::Form;
 
 const TOTAL_WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 
@@ -9,10 +10,10 @@ pub fn is_footer(drafts: &[Draft], row: usize) -> bool {
     let filled = |row: usize| {
         drafts
             .iter()
-            .filter(move |draft| draft.forms[row] != Form::Empty)
+            .filter(move |draft| draft.cell(row).0 != Form::Empty)
     };
     let (words, numbers): (Vec<&Draft>, Vec<&Draft>) =
-        filled(row).partition(|draft| draft.forms[row] == Form::Word);
+        filled(row).partition(|draft| draft.cell(row).0 == Form::Word);
     let caption = words
         .first()
         .and_then(|draft| draft.word(row))
@@ -21,26 +22,27 @@ pub fn is_footer(drafts: &[Draft], row: usize) -> bool {
     let is_named_total = TOTAL_WORDS.contains(&caption.trim_end_matches(':'));
     let is_remark =
         filled(row).count() == 1 && filled(0).count() > 1 && caption.contains([' ', ':']);
-    let is_new = |draft: &&Draft| (0..row).all(|earlier| draft.word(earlier) != draft.word(row));
+    let is_new = |draft: &&Draft| {
+        let mut words = Form::Word.places(&draft.forms);
+        let first = words.find(|&entry| draft.values[entry] == draft.cell(row).1);
+        first.is_some_and(|entry| draft.repeats.first_row_of(entry) == row)
+    };
     (is_named_total || is_remark || (words.len() <= 1 && holds_sums(&numbers, row)))
         && words.first().is_none_or(is_new)
 }
 
 /// Every number is the sum of those above it, in a way that chance would hardly give.
 fn holds_sums(drafts: &[&Draft], row: usize) -> bool {
-    let above = |draft: &Draft| {
-        let cells = draft.forms[..row].iter().zip(&draft.values);
-        cells
-            .filter(|(form, value)| matches!(form, Form::Number(_)) && **value != 0.0)
-            .fold((0, 0.0), |(count, sum), (_, value)| {
-                (count + 1, sum + value)
-            })
-    };
     let addends = drafts.iter().map(|draft| {
-        let (count, sum): (usize, f64) = above(draft);
-        ((draft.values[row] - sum).abs() <= 1e-6 * sum.abs())
-            .then_some(count)
-            .filter(|_| sum != 0.0)
+        let once = (0..draft.forms.len()).map(|entry| (entry, 1));
+        let (count, sum) = (once.chain(draft.repeats.extras()))
+            .filter(|&(entry, _)| draft.forms[entry].is_number() && draft.values[entry] != 0.0)
+            .fold((0, 0.0), |(count, sum), (entry, rows)| {
+                (count + rows, sum + rows as f64 * draft.values[entry])
+            });
+        let (_, last) = draft.cell(row);
+        let above = sum - last;
+        (above != 0.0 && (last - above).abs() <= 1e-6 * above.abs()).then(|| count - 1)
     });
     addends
         .collect::<Option<Vec<_>>>()

@@ -1,13 +1,15 @@
-//! A table while it is read, and the steps that make it a [`Table`].
+//! A table while it is read, and the steps that give its columns their types.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::draft::{Draft, Form, tidy};
+use super::draft::{Draft, tidy};
+use super::number::Form;
 use super::options::entries;
+use super::packed::Packed;
 use super::typing::{Census, Convention, Typed};
-use super::{Column, DecimalMark, Limits, ReadOptions, Summary, Table, find_name, footer, quoted};
+use super::{ColumnSummary, DecimalMark, Limits, ReadOptions, Summary, find_name, footer, quoted};
 use crate::{Error, Result};
 
 /// Rows of cells, each with its place in the file.
@@ -20,9 +22,9 @@ pub struct Body {
 }
 
 impl Body {
-    /// Counts a row, once its cells are in the drafts.
+    /// Counts rows in consecutive places from `place` on, once their cells are in the drafts.
     #[inline]
-    pub fn end_row(&mut self, place: usize) {
+    pub fn end_rows(&mut self, place: usize, rows: usize) {
         if self
             .runs
             .last()
@@ -30,7 +32,14 @@ impl Body {
         {
             self.runs.push((self.rows, place));
         }
-        self.rows += 1;
+        self.rows += rows;
+    }
+
+    /// Makes room for so many `times` the entries of `sample`.
+    pub fn reserve_like(&mut self, sample: &Self, times: usize) {
+        for (draft, sample) in self.drafts.iter_mut().zip(&sample.drafts) {
+            draft.reserve(times * sample.forms.len());
+        }
     }
 
     /// Adds rows whose places were counted from `offset`.
@@ -38,7 +47,7 @@ impl Body {
         let moved = |&(row, place): &(usize, usize)| (row + self.rows, place + offset);
         self.runs.extend(later.runs.iter().map(moved));
         self.rows += later.rows;
-        let pairs = self.drafts.par_iter_mut().zip(later.drafts);
+        let pairs = self.drafts.iter_mut().zip(later.drafts);
         pairs.for_each(|(draft, later)| draft.append(later));
     }
 
@@ -53,7 +62,7 @@ impl Body {
 #[derive(Debug)]
 pub struct Grid<'a> {
     options: &'a ReadOptions,
-    limits: &'a Limits,
+    pub limits: &'a Limits,
     /// What the file calls its rows: "line", "row" or "record".
     unit: &'static str,
     /// Empty for a column without one.
@@ -95,6 +104,12 @@ impl<'a> Grid<'a> {
         });
         draft.resize(self.body.rows);
         Ok(draft)
+    }
+
+    /// The columns that are sure to be kept.
+    pub fn named_drafts(&self) -> impl Iterator<Item = &Draft> {
+        let columns = self.names.iter().zip(&self.body.drafts);
+        columns.filter_map(|(name, draft)| is_named(name).then_some(draft))
     }
 
     pub fn check_size(&self) -> Result<()> {
@@ -139,13 +154,12 @@ impl<'a> Grid<'a> {
             && footer::is_footer(&self.body.drafts, self.body.rows - 1)
         {
             self.body.rows -= 1;
+            for draft in &mut self.body.drafts {
+                draft.resize(self.body.rows);
+            }
         }
         let rows = self.body.rows;
         if rows < all_rows {
-            self.body
-                .drafts
-                .iter_mut()
-                .for_each(|draft| draft.resize(rows));
             self.notes.push(format!(
                 "The totals or remarks from {} {} on were left out.",
                 self.unit,
@@ -159,11 +173,12 @@ impl<'a> Grid<'a> {
     fn name_columns(&mut self) -> Result<()> {
         for index in (0..self.names.len()).rev() {
             let draft = &self.body.drafts[index];
-            if !["", "Unnamed: 0", "__index_level_0__"].contains(&self.names[index].as_str()) {
+            if is_named(&self.names[index]) {
                 continue;
             }
             let is_index = || {
                 draft.words.is_empty()
+                    && draft.repeats.extra_rows() == 0
                     && draft.values.is_sorted_by(|a, b| a < b && b.fract() == 0.0)
             };
             if draft.forms.iter().all(|form| *form == Form::Empty) || is_index() {
@@ -185,7 +200,7 @@ impl<'a> Grid<'a> {
         self.check_names("")
     }
 
-    pub fn finish(mut self) -> Result<(Table, Summary)> {
+    pub fn finish(mut self) -> Result<(Vec<Packed>, Summary)> {
         self.name_columns()?;
         if self.body.rows == 0 || self.names.is_empty() {
             return Err(Error::File("the file has no rows of data".into()));
@@ -198,37 +213,51 @@ impl<'a> Grid<'a> {
             self.notes
                 .push("Numbers were read with a decimal comma.".into());
         }
-        let settle = |column: Census| column.settle(convention, &missing);
-        let typed: Vec<Typed> = columns.into_par_iter().map(settle).collect();
-
-        let (mut table, mut problems) = (Table::default(), Vec::new());
-        for (name, typed) in self.names.into_iter().zip(typed) {
+        let settle = |(column, name): (Census, String)| {
+            let Typed {
+                values: entries,
+                repeats,
+                problem,
+                note,
+            } = column.settle(convention, &missing);
             let column = quoted(&name);
-            self.notes.extend(
-                typed
-                    .note
-                    .map(|note| format!("In column {column}, {note}.")),
-            );
-            problems.push(typed.problem.map(|problem| {
+            let problem = problem.map(|problem| {
+                let place = self.body.place(repeats.first_row_of(problem.entry));
                 format!(
-                    "column {column}, {} {}: {}",
-                    self.unit,
-                    self.body.place(problem.row),
-                    problem.message
+                    "column {column}, {} {place}: {}",
+                    self.unit, problem.message
                 )
-            }));
-            table.columns.push(Column {
-                name,
-                values: typed.values,
             });
-        }
-        let mut summary = Summary {
-            notes: self.notes,
-            ..Summary::of(&table)
+            let summary = ColumnSummary {
+                problem,
+                ..ColumnSummary::of(&name, &entries, &repeats)
+            };
+            let note = note.map(|note| format!("In column {column}, {note}."));
+            (
+                Packed {
+                    name,
+                    entries,
+                    repeats,
+                },
+                (summary, note),
+            )
         };
-        for (column, problem) in summary.columns.iter_mut().zip(problems) {
-            column.problem = problem;
-        }
-        Ok((table, summary))
+        let (packed, (columns, notes)): (_, (_, Vec<_>)) = columns
+            .into_par_iter()
+            .zip(self.names)
+            .map(settle)
+            .collect();
+        self.notes.extend(notes.into_iter().flatten());
+        let summary = Summary {
+            rows: self.body.rows,
+            columns,
+            notes: self.notes,
+        };
+        Ok((packed, summary))
     }
+}
+
+/// False also for the names that pandas gives its index.
+fn is_named(name: &str) -> bool {
+    !["", "Unnamed: 0", "__index_level_0__"].contains(&name)
 }

@@ -37,7 +37,7 @@ impl Row {
     /// The number of filled cells. R and pandas leave the name of their index empty.
     fn fill(&self) -> usize {
         let filled = self.filled().count();
-        filled + usize::from(filled > 1 && self.cells[0].is_empty())
+        filled + usize::from((filled > 1 || self.cells.len() == 2) && self.cells[0].is_empty())
     }
 
     pub fn has_values(&self) -> bool {

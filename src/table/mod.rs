@@ -8,14 +8,21 @@ mod grid;
 mod header;
 mod number;
 mod options;
+mod packed;
+mod pieces;
+mod repeats;
 mod stored;
 mod summary;
 mod typing;
 
 use std::fs::File;
 
+use rayon::prelude::*;
+
 pub use column::{Column, MISSING_LABEL, Values};
+pub use formats::{Input, START_BYTES, can_stream};
 pub use options::{DecimalMark, Limits, ReadOptions};
+pub use pieces::Piece;
 pub use summary::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 
 use crate::Result;
@@ -28,8 +35,28 @@ pub struct Table {
 
 /// Reads a file from its start, telling the format from its content.
 pub fn read(file: File, options: &ReadOptions, limits: &Limits) -> Result<(Table, Summary)> {
-    // On a thread of the pool, the many short parallel steps need no hand-over.
-    rayon::scope(|_| formats::read(file, options, limits)?.finish())
+    let grid = formats::read(Input::File(file), options, limits, None)?;
+    // On a thread of the pool, the short parallel steps need no hand-over.
+    rayon::scope(|_| {
+        let (packed, summary) = grid.finish()?;
+        let columns = packed.into_par_iter().map(Column::from).collect();
+        Ok((Table { columns }, summary))
+    })
+}
+
+/// Reads a file as [`read`] does, but gives its columns to `sink` in their stored form. An error from
+/// `sink` ends the reading.
+pub fn read_in_pieces(
+    input: Input,
+    options: &ReadOptions,
+    limits: &Limits,
+    mut sink: impl FnMut(Piece) -> Result<()> + Send,
+) -> Result<Summary> {
+    let mut pieces = pieces::Pieces::new(&mut sink);
+    let grid = formats::read(input, options, limits, Some(&mut pieces))?;
+    let (packed, summary) = rayon::scope(|_| grid.finish())?;
+    pieces.finish(&packed)?;
+    Ok(summary)
 }
 
 /// The index of the name that `wanted` means: the same text, or the only one that differs just in

@@ -3,59 +3,89 @@
 use super::DecimalMark::{self, Comma, Point};
 
 /// Above this, not every whole number has a float of its own.
-const EXACT_WHOLE: f64 = (1u64 << 53) as f64;
+pub const EXACT_WHOLE: f64 = (1u64 << 53) as f64;
 const SYMBOLS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
 
-/// What the spelling of a number says about the file's decimal mark.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Marks {
+/// What one cell turned out to hold. A number's form is what its spelling says about the decimal mark.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, bytemuck::NoUninit)]
+#[repr(u8)]
+pub enum Form {
+    Empty,
+    Word,
     Silent,
-    Shows(DecimalMark),
-    /// As in 1,234: the value takes this mark as decimal, and is a thousandth of the other reading.
-    Either(DecimalMark),
+    ShowsPoint,
+    ShowsComma,
+    /// As in 1.234: the value takes the mark as decimal, and is a thousandth of the other reading.
+    EitherPoint,
+    EitherComma,
+}
+
+impl Form {
+    pub fn shows(mark: DecimalMark) -> Self {
+        match mark {
+            Point => Self::ShowsPoint,
+            Comma => Self::ShowsComma,
+        }
+    }
+
+    pub fn either(mark: DecimalMark) -> Self {
+        match mark {
+            Point => Self::EitherPoint,
+            Comma => Self::EitherComma,
+        }
+    }
+
+    /// Of a number with at most one mark, from its first digit and the digits on each side of the mark.
+    #[inline(always)]
+    pub fn of(mark: Option<DecimalMark>, first: u8, before: usize, after: usize) -> Self {
+        match mark {
+            None => Self::Silent,
+            Some(mark) if after == 3 && (1..=3).contains(&before) && first != b'0' => {
+                Self::either(mark)
+            }
+            Some(mark) => Self::shows(mark),
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        !matches!(self, Self::Empty | Self::Word)
+    }
+
+    /// Where this form occurs among `forms`.
+    pub fn places(self, forms: &[Self]) -> impl Iterator<Item = usize> {
+        memchr::memchr_iter(self as u8, bytemuck::cast_slice(forms))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Number {
     pub value: f64,
-    pub marks: Marks,
+    pub form: Form,
     /// A percent or currency sign.
     pub symbol: Option<char>,
 }
 
-/// The quick path, for numbers as programs write them.
+/// A number as programs write it.
 #[inline]
-pub fn plain(text: &[u8]) -> Option<(f64, Marks)> {
-    let (value, marks, length) = plain_prefix(text)?;
-    (length == text.len()).then_some((value, marks))
-}
-
-/// The plain number at the start of `text`, and its length.
-#[inline(always)]
-pub fn plain_prefix(text: &[u8]) -> Option<(f64, Marks, usize)> {
-    // Survey data are mostly short whole numbers.
-    let mut whole = 0;
-    for (length, &byte) in text.iter().enumerate().take(8) {
-        match byte {
-            b'0'..=b'9' => whole = 10 * whole + u32::from(byte - b'0'),
-            b'.' => break,
-            b'e' | b'E' if length > 0 => break,
-            b'-' | b'+' if length == 0 => break,
-            _ if length == 0 => return None,
-            _ => return Some((whole.into(), Marks::Silent, length)),
-        }
-    }
-    let (value, length): (f64, _) = fast_float2::parse_partial(text).ok()?;
-    let (text, size) = (&text[..length], value.abs());
-    let marks = match text {
-        [.., b'.', _, b'0'..=b'9', _] if (1.0..1000.0).contains(&size) => Marks::Either(Point),
-        _ if size < EXACT_WHOLE && value as i64 as f64 != value => Marks::Shows(Point),
-        _ if size < EXACT_WHOLE || (size.is_finite() && !loses_digits(text, value)) => {
-            Marks::Silent
-        }
-        _ => return None,
-    };
-    Some((value, marks, length))
+pub fn plain(text: &[u8]) -> Option<(f64, Form)> {
+    text.first().filter(|byte| matches!(byte, b'+'..=b'9'))?;
+    let value: f64 = fast_float2::parse(text).ok()?;
+    let size = value.abs();
+    let unsigned = &text[usize::from(matches!(text[0], b'+' | b'-'))..];
+    let before = unsigned
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    let after = unsigned[before..].strip_prefix(b".");
+    let decimals = after.filter(|after| after.iter().all(u8::is_ascii_digit));
+    let form = Form::of(
+        after.map(|_| Point),
+        unsigned[0],
+        before,
+        decimals.map_or(0, <[u8]>::len),
+    );
+    (size < EXACT_WHOLE || (size.is_finite() && !loses_digits(text, value)))
+        .then_some((value, form))
 }
 
 /// True for a long identifier, which as a float could equal its neighbour.
@@ -84,29 +114,29 @@ pub fn written(text: &str) -> Option<Number> {
         .find(|c| SYMBOLS.contains(c));
     let text = symbol.map_or(text, |symbol| text.trim_matches(symbol).trim());
     let inner = unsigned(text).filter(|_| outer.is_none());
-    let (size, marks) = magnitude(inner.unwrap_or(text))?;
+    let (size, form) = magnitude(inner.unwrap_or(text))?;
     Some(Number {
         value: if outer.or(inner).is_some() {
             -size
         } else {
             size
         },
-        marks,
+        form,
         symbol,
     })
 }
 
-fn magnitude(text: &str) -> Option<(f64, Marks)> {
+fn magnitude(text: &str) -> Option<(f64, Form)> {
     let text = text.strip_prefix('+').unwrap_or(text);
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
         return None;
     }
     match (with_mark(text, b'.', ','), with_mark(text, b',', '.')) {
-        (Some(point), Some(comma)) if point == comma => Some((point, Marks::Silent)),
-        (Some(point), Some(comma)) if point < comma => Some((point, Marks::Either(Point))),
-        (Some(_), Some(comma)) => Some((comma, Marks::Either(Comma))),
-        (Some(point), None) => Some((point, Marks::Shows(Point))),
-        (None, Some(comma)) => Some((comma, Marks::Shows(Comma))),
+        (Some(point), Some(comma)) if point == comma => Some((point, Form::Silent)),
+        (Some(point), Some(comma)) if point < comma => Some((point, Form::EitherPoint)),
+        (Some(_), Some(comma)) => Some((comma, Form::EitherComma)),
+        (Some(point), None) => Some((point, Form::ShowsPoint)),
+        (None, Some(comma)) => Some((comma, Form::ShowsComma)),
         (None, None) => None,
     }
 }

@@ -1,5 +1,8 @@
 //! A column's values as bytes: a version, a layout, any labels, then little-endian cells.
 
+use std::borrow::Cow;
+
+use super::repeats::Repeats;
 use super::{MISSING_LABEL, Values};
 use crate::{Error, Result};
 
@@ -9,30 +12,54 @@ const LABELLED: u8 = 0x80;
 /// Narrower cells are signed whole numbers, whose least value stands for a missing one.
 const FLOAT_WIDTH: u8 = 8;
 
+const _: () = assert!(
+    cfg!(target_endian = "little"),
+    "floats are stored as they lie in memory"
+);
+
+pub(super) struct Encoded<'a> {
+    pub head: Vec<u8>,
+    pub cells: Cow<'a, [u8]>,
+}
+
+impl<'a> Encoded<'a> {
+    pub fn of(entries: &'a Values, repeats: &Repeats) -> Self {
+        let (head, cells) = match entries {
+            Values::Numbers(numbers) => {
+                let width = narrowest(numbers);
+                let whole = |x: &f64| (!x.is_nan()).then_some(low_bits(*x));
+                let cells = match width {
+                    FLOAT_WIDTH if repeats.extra_rows() == 0 => {
+                        bytemuck::cast_slice(numbers).into()
+                    }
+                    FLOAT_WIDTH => spread(repeats, numbers.iter().map(|x| x.to_le_bytes())).into(),
+                    _ => write_whole(repeats, width, numbers.iter().map(whole)).into(),
+                };
+                (vec![VERSION, width], cells)
+            }
+            Values::Labels { codes, labels } => {
+                let width = narrowest(&[labels.len() as f64]);
+                let head = postcard::to_extend(labels, vec![VERSION, LABELLED | width])
+                    .expect("writing strings to memory cannot fail");
+                let whole = |&code: &u32| (code != MISSING_LABEL).then_some(code as i32);
+                (
+                    head,
+                    write_whole(repeats, width, codes.iter().map(whole)).into(),
+                )
+            }
+        };
+        Self { head, cells }
+    }
+
+    pub fn joined(&self) -> Vec<u8> {
+        [&self.head[..], &self.cells].concat()
+    }
+}
+
 impl Values {
     /// The stored form, which starts with its format version.
     pub fn encode(&self) -> Vec<u8> {
-        match self {
-            Self::Numbers(numbers) => {
-                let width = narrowest(numbers);
-                let mut bytes = vec![VERSION, width];
-                if width == FLOAT_WIDTH {
-                    bytes.extend(numbers.iter().flat_map(|x| x.to_le_bytes()));
-                } else {
-                    let whole = |x: &f64| (!x.is_nan()).then_some(low_bits(*x));
-                    write_whole(&mut bytes, width, numbers.iter().map(whole));
-                }
-                bytes
-            }
-            Self::Labels { codes, labels } => {
-                let width = narrowest(&[labels.len() as f64]);
-                let mut bytes = postcard::to_extend(labels, vec![VERSION, LABELLED | width])
-                    .expect("writing strings to memory cannot fail");
-                let whole = |&code: &u32| (code != MISSING_LABEL).then_some(code as i32);
-                write_whole(&mut bytes, width, codes.iter().map(whole));
-                bytes
-            }
-        }
+        Encoded::of(self, &Repeats::default()).joined()
     }
 
     /// The reverse of [`Values::encode`].
@@ -41,24 +68,24 @@ impl Values {
     }
 
     /// A hash that is the same in every build and on every machine.
-    pub(super) fn fingerprint(&self) -> u64 {
+    pub(super) fn fingerprint(&self, repeats: &Repeats) -> u64 {
         match self {
             Self::Numbers(numbers) => {
                 // Adding zero folds -0 into 0.
-                let bits = |x: &f64| {
+                let bits = |x: f64| {
                     if x.is_nan() {
                         u64::MAX
                     } else {
                         (x + 0.0).to_bits()
                     }
                 };
-                hash(numbers.iter().map(bits))
+                hash(repeats.rows(numbers).map(bits))
             }
             Self::Labels { codes, labels } => {
                 let text = labels.iter().flat_map(|label| label.bytes().chain([0xff]));
                 hash(
                     text.map(u64::from)
-                        .chain(codes.iter().copied().map(u64::from)),
+                        .chain(repeats.rows(codes).map(u64::from)),
                 )
             }
         }
@@ -107,12 +134,32 @@ fn narrowest(numbers: &[f64]) -> u8 {
     }
 }
 
-fn write_whole(bytes: &mut Vec<u8>, width: u8, cells: impl Iterator<Item = Option<i32>>) {
+fn write_whole(
+    repeats: &Repeats,
+    width: u8,
+    entries: impl Iterator<Item = Option<i32>>,
+) -> Vec<u8> {
     match width {
-        1 => bytes.extend(cells.map(|cell| cell.map_or(i8::MIN, |x| x as i8) as u8)),
-        2 => bytes.extend(cells.flat_map(|cell| cell.map_or(i16::MIN, |x| x as i16).to_le_bytes())),
-        _ => bytes.extend(cells.flat_map(|cell| cell.unwrap_or(i32::MIN).to_le_bytes())),
+        1 => spread(
+            repeats,
+            entries.map(|x| x.map_or(i8::MIN, |x| x as i8).to_le_bytes()),
+        ),
+        2 => spread(
+            repeats,
+            entries.map(|x| x.map_or(i16::MIN, |x| x as i16).to_le_bytes()),
+        ),
+        _ => spread(
+            repeats,
+            entries.map(|x| x.unwrap_or(i32::MIN).to_le_bytes()),
+        ),
     }
+}
+
+fn spread<const WIDTH: usize>(
+    repeats: &Repeats,
+    entries: impl Iterator<Item = [u8; WIDTH]>,
+) -> Vec<u8> {
+    repeats.spread(entries.collect()).into_flattened()
 }
 
 fn cells<const WIDTH: usize, T>(bytes: &[u8], cell: impl Fn([u8; WIDTH]) -> T) -> Option<Vec<T>> {

@@ -1,9 +1,11 @@
 //! What is known of a table without loading it: enough to check a request.
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::repeats::Repeats;
 use super::{Column, MISSING_LABEL, Table, Values, find_name};
 use crate::spec::Level;
 
@@ -49,9 +51,11 @@ pub struct ColumnSummary {
 
 impl Summary {
     pub fn of(table: &Table) -> Self {
+        let summarise =
+            |column: &Column| ColumnSummary::of(&column.name, &column.values, &Repeats::default());
         Self {
             rows: table.rows(),
-            columns: table.columns.par_iter().map(ColumnSummary::of).collect(),
+            columns: table.columns.par_iter().map(summarise).collect(),
             notes: Vec::new(),
         }
     }
@@ -71,19 +75,19 @@ impl ColumnSummary {
         self.kind == ColumnType::Categorical || self.distinct.is_some_and(|n| n <= FEW_LEVELS)
     }
 
-    fn of(column: &Column) -> Self {
+    pub(super) fn of(name: &str, entries: &Values, repeats: &Repeats) -> Self {
         let mut summary = Self {
-            name: column.name.clone(),
+            name: name.into(),
             kind: ColumnType::Numeric,
             missing: 0,
             distinct: None,
             levels: None,
             min: None,
             max: None,
-            fingerprint: format!("{:016x}", column.values.fingerprint()),
+            fingerprint: format!("{:016x}", entries.fingerprint(repeats)),
             problem: None,
         };
-        match &column.values {
+        match entries {
             Values::Numbers(numbers) => {
                 let (least, greatest);
                 (least, greatest, summary.missing) = extent(numbers);
@@ -104,16 +108,24 @@ impl ColumnSummary {
                     .then(|| labels.iter().cloned().map(Level::Label).collect());
             }
         }
+        summary.missing += repeats.extra_rows_where(|entry| entries.is_missing(entry));
         summary
     }
 }
 
 /// The least and greatest numbers, and how many are missing. Separate lanes let it vectorise.
+#[multiversion(targets("x86_64+avx2"))]
 fn extent(numbers: &[f64]) -> (f64, f64, usize) {
     const LANES: usize = 8;
-    let (mut least, mut greatest, mut missing) =
-        ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], 0);
-    let mut add = |chunk: &[f64]| {
+    let (mut least, mut greatest, mut missing) = (
+        [f64::INFINITY; LANES],
+        [f64::NEG_INFINITY; LANES],
+        [0; LANES],
+    );
+    let (chunks, rest) = numbers.as_chunks::<LANES>();
+    let mut last = [f64::NAN; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    for chunk in chunks.iter().chain([&last]) {
         for (lane, &x) in chunk.iter().enumerate() {
             least[lane] = if x < least[lane] { x } else { least[lane] };
             greatest[lane] = if x > greatest[lane] {
@@ -121,12 +133,10 @@ fn extent(numbers: &[f64]) -> (f64, f64, usize) {
             } else {
                 greatest[lane]
             };
-            missing += usize::from(x.is_nan());
+            missing[lane] += usize::from(x.is_nan());
         }
-    };
-    let (chunks, rest) = numbers.as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| add(chunk));
-    add(rest);
+    }
+    let missing = missing.iter().sum::<usize>() - (LANES - rest.len());
     (
         least.into_iter().fold(f64::INFINITY, f64::min),
         greatest.into_iter().fold(f64::NEG_INFINITY, f64::max),

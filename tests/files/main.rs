@@ -1,5 +1,6 @@
 //! Files in, and results out as files.
 
+mod blocks;
 mod csv;
 mod formats;
 mod report;

@@ -14,3 +14,4 @@ mod operations;
 mod queue;
 mod storage;
 mod upgrade;
+mod uploads;

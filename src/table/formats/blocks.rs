@@ -2,46 +2,45 @@
 
 use std::io::Read;
 
-use super::source::Source;
 use super::unreadable;
 use crate::table::Limits;
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
-const BLOCKS_AT_ONCE: usize = 16;
+/// A wide table gets longer blocks, so that each still holds many rows.
+const BYTES_PER_COLUMN: usize = 2 << 10;
 pub const LONGEST_RECORD: usize = 4 << 20;
 
 pub struct Blocks<'a> {
     text: Box<dyn Read + Send + 'a>,
     limits: &'a Limits,
     /// Read so far.
-    pub bytes: u64,
+    bytes: u64,
+    block_bytes: usize,
     unfinished_line: Vec<u8>,
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(source: &'a Source, limits: &'a Limits) -> Self {
+    pub fn new(text: Box<dyn Read + Send + 'a>, limits: &'a Limits) -> Self {
         Self {
-            text: source.text(),
+            text,
+            block_bytes: BLOCK_BYTES,
             limits,
             bytes: 0,
             unfinished_line: Vec::new(),
         }
     }
 
-    /// Empty at the end of the text.
-    pub fn batch(&mut self) -> Result<Vec<Vec<u8>>> {
-        std::iter::from_fn(|| self.block().transpose())
-            .take(BLOCKS_AT_ONCE)
-            .collect()
+    pub fn widen(&mut self, columns: usize) {
+        self.block_bytes = (columns * BYTES_PER_COLUMN).clamp(BLOCK_BYTES, LONGEST_RECORD / 2);
     }
 
     pub fn block(&mut self) -> Result<Option<Vec<u8>>> {
         let mut block = std::mem::take(&mut self.unfinished_line);
         while block.len() <= LONGEST_RECORD {
-            block.reserve(BLOCK_BYTES + 1);
+            block.reserve(self.block_bytes + 1);
             let read = (&mut self.text)
-                .take(BLOCK_BYTES as u64)
+                .take(self.block_bytes as u64)
                 .read_to_end(&mut block)
                 .map_err(unreadable)?;
             self.bytes += read as u64;
@@ -57,7 +56,7 @@ impl<'a> Blocks<'a> {
                     .filter(|byte| **byte == b'\r')
                     .for_each(|byte| *byte = b'\n');
             }
-            if read < BLOCK_BYTES {
+            if read < self.block_bytes && !block.ends_with(b"\n") {
                 block.push(b'\n');
             }
             if let Some(end) = memchr::memrchr(b'\n', &block) {

@@ -1,68 +1,76 @@
 //! CSV and its relatives, parsed in blocks on every core.
 
+use std::io::Read;
+
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::blocks::{Blocks, LONGEST_RECORD};
-use super::layout::Layout;
+use super::in_order::map_in_order;
+use super::layout::{Layout, Part};
 use super::records::Records;
 use super::source::{MEMORY_ON_TRUST, Source};
 use crate::table::draft::Cell;
 use crate::table::grid::Grid;
 use crate::table::header::{self, Row, SAMPLE_ROWS};
-use crate::table::{DecimalMark, Limits, ReadOptions};
+use crate::table::pieces::Pieces;
+use crate::table::{DecimalMark, Limits};
 use crate::{Error, Result};
 
 /// A later one must split the lines more evenly to be chosen. Commas come after semicolons and tabs
 /// because they may be decimal marks.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
-pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
-    let mut blocks = Blocks::new(source, limits);
-    let mut batch = blocks.batch()?;
-    let mut grid = Grid::new("line", options, limits);
-    let (layout, mut lines) = start(&mut batch, &mut grid)?;
-    let mut open_record = Vec::new();
-    let mut first_remark = None;
-    let mut is_measured = false;
-    while !batch.is_empty() {
-        let held = blocks
-            .bytes
-            .max(8 * (grid.body.rows * grid.body.drafts.len()) as u64);
-        if held > MEMORY_ON_TRUST && !std::mem::replace(&mut is_measured, true) {
+/// `source`, if there is one, gives the same text again.
+pub fn read<'a>(
+    text: Box<dyn Read + Send + '_>,
+    likely_bytes: u64,
+    mut source: Option<&Source>,
+    mut grid: Grid<'a>,
+    mut pieces: Option<&mut Pieces>,
+) -> Result<Grid<'a>> {
+    let limits = grid.limits;
+    let mut blocks = Blocks::new(text, limits);
+    let mut first = blocks.block()?.unwrap_or_default();
+
+    let (layout, mut lines) = start(&mut first, &mut grid)?;
+    blocks.widen(grid.body.drafts.len());
+    let (mut open_record, mut first_remark, mut bytes) = (Vec::new(), None, 0);
+    let append = |(block, mut part): (Vec<u8>, Part)| {
+        if bytes == 0 {
+            let blocks =
+                (likely_bytes.min(MEMORY_ON_TRUST) as usize).div_ceil(block.len().max(1 << 16));
+            grid.body.reserve_like(&part.body, blocks + blocks / 16);
+        }
+        bytes += block.len();
+        if bytes.max(8 * grid.body.rows * grid.body.drafts.len()) as u64 > MEMORY_ON_TRUST
+            && let Some(source) = source.take()
+        {
             measure(source, &layout, limits)?;
         }
-        let parse_batch = || {
-            batch
-                .par_iter()
-                .map(|block| layout.parse(block))
-                .collect::<Vec<_>>()
-        };
-        let (parts, next) = rayon::join(parse_batch, || blocks.batch());
-        for (block, mut part) in batch.iter().zip(parts) {
-            if !open_record.is_empty() {
-                // The block did not start at a record, as was assumed.
-                open_record.extend(block);
-                part = layout.parse(&open_record);
-            }
-            if let Some((line, width)) = part.ragged {
-                return Err(layout.ragged(
-                    first_remark.or(part.first_remark.map(|line| lines + line)),
-                    lines + line,
-                    width,
-                ));
-            }
-            first_remark = first_remark.or(part.first_remark.map(|line| lines + line));
-            grid.body.append(part.body, lines);
-            grid.check_size()?;
-            lines += part.lines;
-            open_record = part.open_record;
-            if open_record.len() > LONGEST_RECORD {
-                return Err(unclosed_quote(lines + 1));
-            }
+        if !open_record.is_empty() {
+            // The block did not start at a record, as was assumed.
+            open_record.extend(block);
+            part = layout.parse(&open_record);
         }
-        batch = next?;
-    }
+        first_remark = first_remark.or(part.first_remark.map(|line| lines + line));
+        if let Some((line, width)) = part.ragged {
+            return Err(layout.ragged(first_remark, lines + line, width));
+        }
+        grid.body.append(part.body, lines);
+        grid.check_size()?;
+        lines += part.lines;
+        open_record = part.open_record;
+        if open_record.len() > LONGEST_RECORD {
+            return Err(unclosed_quote(lines + 1));
+        }
+        (pieces.as_mut()).map_or(Ok(()), |pieces| pieces.anticipate(grid.named_drafts()))
+    };
+    let parse = |block: Vec<u8>| {
+        let part = layout.parse(&block);
+        (block, part)
+    };
+    let later = std::iter::from_fn(|| blocks.block().transpose());
+    map_in_order([Ok(first)].into_iter().chain(later), parse, append)?;
     if !open_record.is_empty() {
         return Err(unclosed_quote(lines + 1));
     }
@@ -83,14 +91,14 @@ fn measure(source: &Source, layout: &Layout, limits: &Limits) -> Result<()> {
         )
     };
     // Lines are quicker to count than records, and never fewer.
-    let (mut blocks, mut lines) = (Blocks::new(source, limits), 0);
+    let (mut blocks, mut lines) = (Blocks::new(source.text(), limits), 0);
     while check(lines).is_ok() {
         match blocks.block()? {
             Some(block) => lines += memchr::memchr_iter(b'\n', &block).count(),
             None => return Ok(()),
         }
     }
-    let (mut blocks, mut text, mut count) = (Blocks::new(source, limits), Vec::new(), 0);
+    let (mut blocks, mut text, mut count) = (Blocks::new(source.text(), limits), Vec::new(), 0);
     while text.len() <= LONGEST_RECORD
         && let Some(block) = blocks.block()?
     {
@@ -110,9 +118,7 @@ fn unclosed_quote(line: usize) -> Error {
 }
 
 /// Reads the header, and removes it and all above it from the first block. Gives the lines removed.
-fn start(batch: &mut [Vec<u8>], grid: &mut Grid) -> Result<(Layout, usize)> {
-    let mut nothing = Vec::new();
-    let block = batch.first_mut().unwrap_or(&mut nothing);
+fn start(block: &mut Vec<u8>, grid: &mut Grid) -> Result<(Layout, usize)> {
     if is_binary(block) {
         return Err(Error::File("the file is not CSV, JSON, Parquet, Excel or Stata data; UTF-16 text needs a byte-order mark or the `encoding` option".into()));
     }

@@ -89,7 +89,7 @@ pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -
             .drafts
             .iter_mut()
             .for_each(|draft| draft.resize(place));
-        grid.body.end_row(place);
+        grid.body.end_rows(place, 1);
         grid.check_size()?;
     }
     Ok(grid)

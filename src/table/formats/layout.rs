@@ -1,8 +1,9 @@
 //! The lines below a CSV header, as cells.
 
+use super::cells;
+use super::fields::Fields;
 use super::records::Records;
 use crate::Error;
-use crate::table::draft::{Draft, Form};
 use crate::table::grid::Body;
 use crate::table::number;
 
@@ -15,6 +16,7 @@ pub struct Layout {
 }
 
 /// One block, parsed. Lines are counted from its start.
+#[derive(Default)]
 pub struct Part {
     pub body: Body,
     pub lines: usize,
@@ -28,101 +30,47 @@ pub struct Part {
 
 impl Layout {
     pub fn parse(&self, block: &[u8]) -> Part {
-        let mut body = self.empty.clone();
-        let columns = body.drafts.len();
-        let mut records = Records::new(block, self.delimiter);
-        let (mut ragged, mut first_remark) = (None, None);
-        let lines = memchr::memchr_iter(b'\n', block)
-            .count()
-            .min(block.len() / columns);
-        body.drafts
-            .iter_mut()
-            .for_each(|draft| draft.reserve(lines));
-        loop {
-            while let Some(length) = self.simple_line(records.rest, &mut body.drafts) {
-                records.skip_line(length);
-                body.end_row(records.line);
+        let mut part = Part {
+            body: self.empty.clone(),
+            ..Part::default()
+        };
+        let columns = part.body.drafts.len();
+        let fields = match Fields::of_regular(block, self.delimiter, columns) {
+            Some(fields) => {
+                part.lines = fields.len() / columns;
+                part.body.end_rows(1, part.lines);
+                fields
             }
-            body.drafts
-                .iter_mut()
-                .for_each(|draft| draft.resize(body.rows));
-            if !records.advance() {
-                break;
-            }
-            let width = records.fields().len();
-            if width != columns {
-                let first = records.fields().next().unwrap_or_default().trim_ascii();
-                let overflows = records
-                    .fields()
-                    .skip(columns)
-                    .any(|field| !field.trim_ascii().is_empty());
-                if overflows || width < self.named {
-                    if first.starts_with(b"#") || first == b"\x1a" {
-                        continue;
-                    } else if width == 1 && number::plain(first).is_none() {
-                        first_remark.get_or_insert(records.line);
-                    } else {
-                        ragged = Some((records.line, width));
-                        break;
-                    }
-                }
-                body.drafts
-                    .iter_mut()
-                    .skip(width)
-                    .for_each(|draft| draft.push_empty());
-            }
-            for (draft, field) in body.drafts.iter_mut().zip(records.fields()) {
-                draft.push_text(field);
-            }
-            body.end_row(records.line);
-        }
-        Part {
-            body,
-            lines: records.lines,
-            open_record: records.rest.to_vec(),
-            ragged,
-            first_remark,
-        }
+            None => self.split_records(block, &mut part),
+        };
+        cells::fill(&fields, &mut part.body.drafts);
+        part
     }
 
-    /// Reads a line in one pass, without splitting it first, and gives
-    /// its length. `None`, with some cells perhaps pushed, leaves anything unusual to the CSV library.
-    #[inline]
-    fn simple_line(&self, text: &[u8], drafts: &mut [Draft]) -> Option<usize> {
-        let is_end = |byte: &u8| *byte == self.delimiter || *byte == b'\n' || *byte == b'\r';
-        let (mut rest, mut is_blank) = (text, true);
-        for (column, draft) in drafts.iter_mut().enumerate() {
-            if column > 0 {
-                rest = rest.strip_prefix(&[self.delimiter])?;
-            }
-            if let Some((value, marks, length)) = number::plain_prefix(rest)
-                && rest.get(length).is_some_and(is_end)
-                && !draft.verbatim
-            {
-                draft.push_form(value, Form::Number(marks));
-                (rest, is_blank) = (&rest[length..], false);
-                continue;
-            }
-            let field;
-            (field, rest) = match rest.strip_prefix(b"\"") {
-                Some(inner) => {
-                    let end = inner
-                        .iter()
-                        .position(|&byte| byte == b'"' || byte == b'\n')?;
-                    (&inner[..end], inner[end..].strip_prefix(b"\"")?)
+    /// Splits any block, and notes in `part` all but the cells.
+    fn split_records(&self, block: &[u8], part: &mut Part) -> Fields<'static> {
+        let columns = part.body.drafts.len();
+        let (mut records, mut fields) = (Records::new(block, self.delimiter), Fields::default());
+        while records.advance() {
+            let width = records.fields().len();
+            let mut spare = records.fields().skip(columns);
+            if width < self.named || spare.any(|field| !field.trim_ascii().is_empty()) {
+                let first = records.fields().next().unwrap_or_default().trim_ascii();
+                if first.starts_with(b"#") || first == b"\x1a" {
+                    continue;
+                } else if width == 1 && number::plain(first).is_none() {
+                    part.first_remark.get_or_insert(records.line);
+                } else {
+                    part.ragged = Some((records.line, width));
+                    break;
                 }
-                None => rest.split_at(rest.iter().position(is_end)?),
-            };
-            let field = field.trim_ascii();
-            is_blank &= field.is_empty();
-            match field.first() {
-                None => draft.push_empty(),
-                Some(b'A'..) => draft.push_unusual(field),
-                Some(_) => draft.push_text(field),
             }
+            let row = records.fields().chain(std::iter::repeat(&[][..]));
+            row.take(columns).for_each(|field| fields.push(field));
+            part.body.end_rows(records.line, 1);
         }
-        let after = rest.strip_prefix(b"\n").or(rest.strip_prefix(b"\r\n"))?;
-        (!is_blank).then_some(text.len() - after.len())
+        (part.lines, part.open_record) = (records.lines, records.rest.to_vec());
+        fields
     }
 
     pub fn ragged(&self, earlier_remark: Option<usize>, line: usize, width: usize) -> Error {

@@ -45,14 +45,6 @@ impl<'a> Records<'a> {
         false
     }
 
-    /// Passes over one line of `length` bytes that was read another way.
-    pub fn skip_line(&mut self, length: usize) {
-        self.rest = &self.rest[length..];
-        self.lines += 1;
-        self.line = self.lines;
-        self.reader.set_line(self.lines as u64 + 1);
-    }
-
     fn read_record(&mut self) -> bool {
         let (mut read, mut written) = (0, 0);
         self.width = 0;
@@ -70,7 +62,9 @@ impl<'a> Records<'a> {
                     self.line = self.lines + usize::from(self.rest[..read].last() != Some(&b'\n'));
                     self.rest = &self.rest[read..];
                     if self.line > self.lines && self.rest.starts_with(b"\n") {
-                        self.skip_line(1);
+                        self.rest = &self.rest[1..];
+                        self.lines = self.line;
+                        self.reader.set_line(self.lines as u64 + 1);
                     }
                     return true;
                 }

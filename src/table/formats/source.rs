@@ -27,15 +27,22 @@ impl Source<'_> {
         } else {
             Box::new(stored)
         };
-        Box::new(
-            DecodeReaderBytesBuilder::new()
-                .encoding(self.encoding)
-                .bom_override(true)
-                .utf8_passthru(true)
-                .strip_bom(true)
-                .build(bytes),
-        )
+        decoded(bytes, self.encoding)
     }
+}
+
+pub fn decoded<'a>(
+    bytes: impl Read + Send + 'a,
+    encoding: Option<&'static Encoding>,
+) -> Box<dyn Read + Send + 'a> {
+    Box::new(
+        DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes),
+    )
 }
 
 /// Keeps its own place in a file that other cursors read in turn.

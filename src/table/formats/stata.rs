@@ -14,8 +14,9 @@ use foldhash::HashMap;
 
 use super::{encoding, unreadable};
 use crate::Result;
-use crate::table::draft::{Draft, Form};
+use crate::table::draft::Draft;
 use crate::table::grid::Grid;
+use crate::table::number::Form;
 use crate::table::{Limits, ReadOptions, quoted};
 
 pub fn read<'a>(file: File, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
@@ -105,10 +106,7 @@ fn labelled(codes: &Draft, set: &ValueLabelSet) -> Result<Draft, f64> {
         }
     }
     // Labels such as "1", "2" and "3 or more" are categories, not numbers with a slip.
-    let has_numbers = draft
-        .forms
-        .iter()
-        .any(|form| matches!(form, Form::Number(_)));
+    let has_numbers = draft.forms.iter().any(|form| form.is_number());
     draft.verbatim |= has_numbers && !draft.words.is_empty();
     Ok(draft)
 }

@@ -46,7 +46,7 @@ pub fn read<'a>(mut file: File, options: &'a ReadOptions, limits: &'a Limits) ->
         for (column, draft) in grid.body.drafts.iter_mut().enumerate() {
             draft.push(cells.get(column).unwrap_or(&Cell::Empty));
         }
-        grid.body.end_row(place);
+        grid.body.end_rows(place, 1);
         grid.check_size()
     })?;
     grid.trim_footer();

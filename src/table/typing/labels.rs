@@ -7,17 +7,18 @@ use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Census, Meaning, Problem, Typed, Word};
-use crate::table::draft::Form;
+use crate::table::number::Form;
 use crate::table::{FEW_LEVELS, MISSING_LABEL, Values, number, quoted};
 
 impl Census {
     fn unreadable_label(&self) -> Option<Problem> {
-        let (row, word) = self.find_word(|word| word.text.contains(char::REPLACEMENT_CHARACTER))?;
+        let (entry, word) =
+            self.find_word(|word| word.text.contains(char::REPLACEMENT_CHARACTER))?;
         let message = format!(
             "{} is not UTF-8 text; save the file as UTF-8, or read it again with the `encoding` option, such as `windows-1252`",
             quoted(&word.text)
         );
-        Some(Problem { row, message })
+        Some(Problem { entry, message })
     }
 
     /// Many labels like "12 kg" are measurements, which as categories would give another answer.
@@ -31,17 +32,20 @@ impl Census {
         let measures = !self.draft.verbatim
             && self.labels().count() > FEW_LEVELS
             && matches!(self.labels().map(unit).all_equal_value(), Ok(Some(_)));
-        let (row, word) = self.find_word(|word| measures && word.meaning == Meaning::Label)?;
+        let (entry, word) = self.find_word(|word| measures && word.meaning == Meaning::Label)?;
         let message = format!(
             "{} is a number with a unit; remove the units, or read the file again with this column in the `categorical` option",
             quoted(&word.text)
         );
-        Some(Problem { row, message })
+        Some(Problem { entry, message })
     }
 
     pub(super) fn into_labels(mut self) -> Typed {
         let problem = self.unreadable_label().or_else(|| self.number_with_unit());
-        self.spell_numbers();
+        if self.numbers > 0 {
+            self.spell_numbers();
+            self.count_words();
+        }
         let present = self
             .words
             .iter()
@@ -87,6 +91,7 @@ impl Census {
             .collect();
         Typed {
             values: Values::Labels { codes, labels },
+            repeats: self.draft.repeats,
             problem,
             note,
         }
@@ -96,7 +101,7 @@ impl Census {
     fn spell_numbers(&mut self) {
         let mut indices = foldhash::HashMap::default();
         for (form, value) in self.draft.forms.iter_mut().zip(&mut self.draft.values) {
-            if let Form::Number(_) = form {
+            if form.is_number() {
                 let index = *indices.entry((*value + 0.0).to_bits()).or_insert_with(|| {
                     self.words.push(Word {
                         text: (*value + 0.0).to_string(),
@@ -105,7 +110,6 @@ impl Census {
                     });
                     self.words.len() - 1
                 });
-                self.words[index].count += 1;
                 (*form, *value) = (Form::Word, index as f64);
             }
         }

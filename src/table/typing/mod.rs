@@ -5,9 +5,11 @@ mod numbers;
 
 use itertools::Itertools;
 
+use super::DecimalMark::{Comma, Point};
 use super::Values;
-use super::draft::{Draft, Form};
-use super::number::Marks;
+use super::draft::Draft;
+use super::number::Form;
+use super::repeats::Repeats;
 use crate::spec::Level;
 pub use numbers::Convention;
 
@@ -41,14 +43,16 @@ pub fn meaning(word: &str) -> Meaning {
 
 /// Why no job can use a column.
 pub struct Problem {
-    pub row: usize,
+    pub entry: usize,
     /// Follows "column C, line N: ".
     pub message: String,
 }
 
 /// A column's values, with anything that the user should hear about them.
 pub struct Typed {
+    /// For each entry.
     pub values: Values,
+    pub repeats: Repeats,
     pub problem: Option<Problem>,
     pub note: Option<String>,
 }
@@ -56,6 +60,7 @@ pub struct Typed {
 struct Word {
     text: String,
     meaning: Meaning,
+    /// In rows.
     count: usize,
 }
 
@@ -63,10 +68,11 @@ struct Word {
 pub struct Census {
     draft: Draft,
     words: Vec<Word>,
+    /// The entries that are numbers.
     numbers: usize,
-    /// The first row that shows a decimal point, and the first that shows a decimal comma.
+    /// The first entry that shows a decimal point, and the first that shows a decimal comma.
     shows: [Option<usize>; 2],
-    /// The first rows like 1.234, and like 1,234.
+    /// The first entries like 1.234, and like 1,234.
     doubts: [Option<usize>; 2],
     is_numeric: bool,
 }
@@ -92,32 +98,37 @@ impl Census {
                 count: 0,
             }
         };
-        let mut words: Vec<Word> = draft.words.drain(..).map(word).collect();
-        let (mut numbers, mut shows, mut doubts) = (0, [None; 2], [None; 2]);
-        for (row, (form, &value)) in draft.forms.iter().zip(&draft.values).enumerate() {
-            match *form {
-                Form::Empty => {}
-                Form::Word => words[value as usize].count += 1,
-                Form::Number(marks) => {
-                    numbers += 1;
-                    match marks {
-                        Marks::Silent => {}
-                        Marks::Shows(mark) => _ = shows[mark as usize].get_or_insert(row),
-                        Marks::Either(mark) => _ = doubts[mark as usize].get_or_insert(row),
-                    }
-                }
-            }
-        }
+        let words = draft.words.drain(..).map(word).collect();
+        let count = |form: Form| form.places(&draft.forms).count();
+        let first = |form: Form| form.places(&draft.forms).next();
         let mut census = Self {
+            numbers: draft.forms.len() - count(Form::Empty) - count(Form::Word),
+            shows: [Point, Comma].map(Form::shows).map(first),
+            doubts: [Point, Comma].map(Form::either).map(first),
             draft,
             words,
-            numbers,
-            shows,
-            doubts,
             is_numeric: false,
         };
+        census.count_words();
         census.is_numeric = !census.draft.verbatim && census.looks_numeric();
         census
+    }
+
+    fn count_words(&mut self) {
+        let Draft {
+            forms,
+            values,
+            repeats,
+            ..
+        } = &self.draft;
+        self.words.iter_mut().for_each(|word| word.count = 0);
+        let once = Form::Word.places(forms).map(|entry| (entry, 1));
+        let again = repeats
+            .extras()
+            .filter(|&(entry, _)| forms[entry] == Form::Word);
+        for (entry, rows) in once.chain(again) {
+            self.words[values[entry] as usize].count += rows;
+        }
     }
 
     fn labels(&self) -> impl Iterator<Item = &Word> {
@@ -129,7 +140,7 @@ impl Census {
     fn numbers(&self) -> impl Iterator<Item = f64> {
         let cells = self.draft.forms.iter().zip(&self.draft.values);
         cells
-            .filter(|(form, _)| matches!(form, Form::Number(_)))
+            .filter(|(form, _)| form.is_number())
             .map(|(_, &value)| value)
     }
 
@@ -143,10 +154,12 @@ impl Census {
             .map(|word| word.count)
             .sum();
         let is_identifier = |word: &Word| word.text.bytes().all(|b| b.is_ascii_digit());
+        let Draft { forms, repeats, .. } = &self.draft;
+        let numbers = self.numbers + repeats.extra_rows_where(|entry| forms[entry].is_number());
         match () {
             _ if labels == 0 => true,
             _ if self.labels().any(is_identifier) => false,
-            _ if self.numbers >= labels || labels * RARE < flags => true,
+            _ if numbers >= labels || labels * RARE < flags => true,
             _ => self
                 .numbers()
                 .map(f64::to_bits)
@@ -156,15 +169,15 @@ impl Census {
         }
     }
 
-    /// The first cell that holds a word for which `wanted` is true.
+    /// The first entry that holds a word for which `wanted` is true.
     fn find_word(&self, wanted: impl Fn(&Word) -> bool) -> Option<(usize, &Word)> {
         let index = self
             .words
             .iter()
             .position(|word| word.count > 0 && wanted(word))?;
-        let mut cells = self.draft.forms.iter().zip(&self.draft.values);
-        let row = cells.position(|(&form, &value)| form == Form::Word && value == index as f64)?;
-        Some((row, &self.words[index]))
+        let mut words = Form::Word.places(&self.draft.forms);
+        let entry = words.find(|&entry| self.draft.values[entry] == index as f64)?;
+        Some((entry, &self.words[index]))
     }
 
     pub fn settle(self, convention: Convention, missing: &[&str]) -> Typed {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{Census, Meaning, Problem, Typed};
 use crate::table::DecimalMark::{self, Comma, Point};
-use crate::table::draft::{Draft, Form};
-use crate::table::number::{self, Marks};
+use crate::table::draft::Draft;
+use crate::table::number::{self, Form};
 use crate::table::{Values, quoted};
 
 const STRAY_REMEDY: &str = "correct it, or read the file again with that word in the `missing` option or this column in the `categorical` option";
@@ -51,20 +51,21 @@ impl Census {
             .or_else(|| self.unclear_mark(convention));
         let thousands = self
             .sure_mark(convention)
-            .map(|mark| Form::Number(Marks::Either(other(mark))));
+            .map(|mark| Form::either(other(mark)));
         let Draft {
-            mut values, forms, ..
+            mut values,
+            forms,
+            repeats,
+            ..
         } = self.draft;
-        let changes = !self.words.is_empty() || self.doubts != [None; 2];
-        for (value, form) in values.iter_mut().zip(forms).take_while(|_| changes) {
-            if form == Form::Word {
-                *value = match self.words[*value as usize].meaning {
-                    Meaning::Flag(flag) => flag,
-                    _ => f64::NAN,
-                };
-            } else if Some(form) == thousands {
-                *value = (*value * 1000.0).round();
-            }
+        for entry in Form::Word.places(&forms) {
+            values[entry] = match self.words[values[entry] as usize].meaning {
+                Meaning::Flag(flag) => flag,
+                _ => f64::NAN,
+            };
+        }
+        for entry in thousands.into_iter().flat_map(|form| form.places(&forms)) {
+            values[entry] = (values[entry] * 1000.0).round();
         }
         for code in missing.iter().filter_map(|word| number::written(word)) {
             values
@@ -74,13 +75,14 @@ impl Census {
         }
         Typed {
             values: Values::Numbers(values),
+            repeats,
             problem,
             note: None,
         }
     }
 
     fn stray_word(&self) -> Option<Problem> {
-        let (row, word) = self
+        let (entry, word) = self
             .find_word(|word| word.meaning == Meaning::Label)
             .or_else(|| {
                 // Among amounts, "yes" is not 1.
@@ -96,34 +98,34 @@ impl Census {
             "{} is not {kind} like the rest of the column; {STRAY_REMEDY}",
             quoted(&word.text)
         );
-        Some(Problem { row, message })
+        Some(Problem { entry, message })
     }
 
     fn mixed_symbols(&self) -> Option<Problem> {
         let symbols = &self.draft.symbols;
-        let &(first_row, first) = symbols.first()?;
-        let (row, message) = match symbols.iter().find(|(_, symbol)| *symbol != first) {
-            Some(&(row, symbol)) => (
-                row,
+        let &(first_entry, first) = symbols.first()?;
+        let (entry, message) = match symbols.iter().find(|(_, symbol)| *symbol != first) {
+            Some(&(entry, symbol)) => (
+                entry,
                 format!("this number is in {symbol} and an earlier one in {first}"),
             ),
             None if first == '%' && symbols.len() < self.numbers => (
-                first_row,
+                first_entry,
                 "this number has a % sign and others have none".into(),
             ),
             None => return None,
         };
         Some(Problem {
-            row: row as usize,
+            entry: entry as usize,
             message: message + "; write them all in one unit",
         })
     }
 
     fn unclear_mark(&self, convention: Convention) -> Option<Problem> {
-        let spelled = |row: usize, mark| {
-            let text = match self.draft.forms[row] {
-                Form::Number(Marks::Either(_)) => format!("{:.3}", self.draft.values[row]),
-                _ => self.draft.values[row].to_string(),
+        let spelled = |entry: usize, mark| {
+            let text = match self.draft.forms[entry] {
+                Form::EitherPoint | Form::EitherComma => format!("{:.3}", self.draft.values[entry]),
+                _ => self.draft.values[entry].to_string(),
             };
             quoted(&if mark == Comma {
                 text.replace('.', ",")
@@ -134,16 +136,16 @@ impl Census {
         let own = [Point, Comma]
             .into_iter()
             .filter_map(|mark| Some((self.shows[mark as usize]?, mark)));
-        let own = own.min_by_key(|&(row, _)| row).map(|(_, mark)| mark);
+        let own = own.min_by_key(|&(entry, _)| entry).map(|(_, mark)| mark);
         let mark = self.sure_mark(convention);
         if let Some(wrong) = mark.or(own).map(other)
-            && let Some(row) = self.shows[wrong as usize]
+            && let Some(entry) = self.shows[wrong as usize]
         {
             let message = format!(
                 "{} does not have the decimal mark of the other numbers; use one mark throughout",
-                spelled(row, wrong)
+                spelled(entry, wrong)
             );
-            return Some(Problem { row, message });
+            return Some(Problem { entry, message });
         }
         let trusted = own
             .or(convention.shown)
@@ -152,14 +154,14 @@ impl Census {
             .into_iter()
             .filter(|&each| mark.is_none() && Some(each) != trusted);
         doubtful.find_map(|mark| {
-            let row = self.doubts[mark as usize]?;
-            let value = self.draft.values[row];
+            let entry = self.doubts[mark as usize]?;
+            let value = self.draft.values[entry];
             let message = format!(
                 "{} may mean {value} or {}; read the file again with the `decimal` option set to `point` or `comma`",
-                spelled(row, mark),
+                spelled(entry, mark),
                 (value * 1000.0).round()
             );
-            Some(Problem { row, message })
+            Some(Problem { entry, message })
         })
     }
 }

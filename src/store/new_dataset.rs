@@ -1,0 +1,120 @@
+//! A dataset while it is written. Nobody sees it until all of it is stored.
+
+use sqlx::{Any, Transaction};
+use uuid::Uuid;
+
+use super::upkeep::ABANDONED_AFTER;
+use super::{Dataset, JSON_FORMAT, Result, Store, StoreError, blobs, milliseconds, time};
+use crate::table::{Piece, Summary};
+
+/// A large dataset takes many transactions, so that SQLite's other writers get their turns.
+const TRANSACTION_BYTES: usize = 2 << 20;
+
+pub struct NewDataset {
+    store: Store,
+    id: String,
+    owner: String,
+    name: Option<String>,
+    has_row: bool,
+    waiting: Vec<Piece>,
+    waiting_bytes: usize,
+}
+
+impl Store {
+    pub fn new_dataset(&self, owner: String, name: Option<String>) -> NewDataset {
+        NewDataset {
+            store: self.clone(),
+            id: Uuid::now_v7().to_string(),
+            owner,
+            name,
+            has_row: false,
+            waiting: Vec::new(),
+            waiting_bytes: 0,
+        }
+    }
+}
+
+impl NewDataset {
+    pub async fn push(&mut self, piece: Piece) -> Result<()> {
+        if let Piece::Add { bytes, .. } = &piece {
+            self.waiting_bytes += bytes.len();
+        }
+        self.waiting.push(piece);
+        if self.waiting_bytes >= TRANSACTION_BYTES {
+            self.save().await?;
+            self.store.start_flush();
+        }
+        Ok(())
+    }
+
+    /// Writes the pieces that wait, and keeps the sweep away for a while.
+    pub async fn save(&mut self) -> Result<()> {
+        Ok(self.write_waiting().await?.commit().await?)
+    }
+
+    pub async fn finish(&mut self, summary: Summary) -> Result<Dataset> {
+        let update = sqlx::query_scalar(
+            "UPDATE datasets SET whole = 1, summary = $2 WHERE id = $1 RETURNING created_at",
+        )
+        .bind(self.id.clone())
+        .bind(serde_json::to_string(&summary)?);
+        let mut tx = self.write_waiting().await?;
+        let created_at = update.fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        self.store.flush().await?;
+        Ok(Dataset {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            created_at: time(created_at),
+            summary,
+        })
+    }
+
+    /// What this cannot free now, a sweep does.
+    pub async fn abandon(self) {
+        if self.has_row {
+            let _ = self.store.purge_dataset(&self.id).await;
+        }
+    }
+
+    async fn write_waiting(&mut self) -> Result<Transaction<'static, Any>> {
+        let mut tx = self.store.begin().await?;
+        let statement = if std::mem::replace(&mut self.has_row, true) {
+            // A row that a sweep may already have chosen is not revived.
+            let touch =
+                "UPDATE datasets SET created_at = {now} WHERE id = $1 AND created_at > {now} - $2";
+            let margin = milliseconds(ABANDONED_AFTER / 2);
+            sqlx::query(self.store.sql(touch))
+                .bind(&self.id)
+                .bind(margin)
+        } else {
+            sqlx::query(self.store.sql(
+                "INSERT INTO datasets (id, owner, name, whole, created_at, format, summary)
+                 VALUES ($1, $2, $3, 0, {now}, $4, '')",
+            ))
+            .bind(&self.id)
+            .bind(&self.owner)
+            .bind(&self.name)
+            .bind(JSON_FORMAT)
+        };
+        if statement.execute(&mut *tx).await?.rows_affected() == 0 {
+            return Err(StoreError::Unavailable(
+                "the upload stalled for too long".into(),
+            ));
+        }
+        self.waiting_bytes = 0;
+        for piece in self.waiting.drain(..) {
+            match piece {
+                Piece::Add {
+                    column,
+                    number,
+                    bytes,
+                } => blobs::insert_chunk(&mut tx, &self.id, column as i64, number, bytes).await?,
+                Piece::Retract { column } => {
+                    blobs::delete(&mut tx, &self.id, column as i64).await?
+                }
+            }
+        }
+        Ok(tx)
+    }
+}
