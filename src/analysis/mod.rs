@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-use crate::continuous::runtime;
+use crate::continuous::{runtime, threads};
 use crate::control::{Control, Device};
 pub use crate::engine::Stage;
 use crate::engine::{Engine, pack, unpack};
@@ -69,8 +69,12 @@ impl Plan {
     pub fn prepare(&self, table: Table, control: &Control) -> Result<Stage> {
         compute(|| {
             let study = Study::new(&self.request, table)?;
-            let context = Context::of(&study, control)?;
-            Ok(match self.engine.prepare(&study, control)? {
+            let (stage, context) = threads::both(
+                || self.engine.prepare(&study, control),
+                || Context::of(&study, control),
+            );
+            let context = context?;
+            Ok(match stage? {
                 Stage::Done { report, model } => Stage::Done {
                     report: Box::new(self.finish(context, *report)),
                     model,

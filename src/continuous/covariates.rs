@@ -1,9 +1,11 @@
-//! Observed covariates as additive terms, and how to take them out of other columns.
+//! Observed covariates as additive terms.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use itertools::izip;
 
 use super::basis::{Basis, TOP_LEVEL};
-use super::cholesky::Cholesky;
+use super::covariate_factor::CovariateFactor;
 use super::matrix::Matrix;
 use super::passes::{self, Rows};
 use super::sampling::Sampling;
@@ -23,6 +25,8 @@ pub struct Covariates {
     smooth: Vec<(Arc<Matrix>, Basis)>,
     numeric_names: Vec<String>,
     factors: Vec<(String, Arc<Coded>)>,
+    /// Every regression of a study needs it, so it is found once.
+    factor: Arc<OnceLock<CovariateFactor>>,
 }
 
 /// The covariates' terms for some rows.
@@ -51,12 +55,16 @@ impl Covariates {
             smooth: vec![(Arc::new(numeric), Basis::linear(numeric_names.len()))],
             numeric_names,
             factors,
+            factor: Arc::default(),
         })
     }
 
     /// Numeric covariates enter as splines and products, as far as the rows can afford.
     pub fn flexible(&self, sampling: &Sampling) -> Self {
         let numeric = &self.smooth[0].0;
+        if numeric.rows() == 0 {
+            return self.clone();
+        }
         let budget = (sampling.effective as usize / 50).min(2 * numeric.rows() + 48);
         let top = if sampling.effective < ROWS_FOR_TOP_LEVEL {
             TOP_LEVEL - 1
@@ -68,6 +76,7 @@ impl Covariates {
                 numeric.clone(),
                 Basis::ladder(numeric, &sampling.shares, top, budget),
             )],
+            factor: Arc::default(),
             ..self.clone()
         }
     }
@@ -78,13 +87,17 @@ impl Covariates {
             smooth: vec![(Arc::new(Matrix::empty(rows)), Basis::linear(0))],
             numeric_names: Vec::new(),
             factors: Vec::new(),
+            factor: Arc::default(),
         }
     }
 
     /// With further terms, such as curves of a first-stage index.
     pub fn and(&self, points: Matrix, basis: Basis) -> Self {
         let mut more = self.clone();
-        more.smooth.push((Arc::new(points), basis));
+        if !basis.is_empty() {
+            more.smooth.push((Arc::new(points), basis));
+            more.factor = Arc::default();
+        }
         more
     }
 
@@ -112,18 +125,16 @@ impl Covariates {
 
     /// Each covariate's name, with its straight line or its indicators among the terms.
     pub fn linear_terms(&self) -> Vec<(&str, Rows)> {
-        let mut terms: Vec<_> = self
+        let numeric = self
             .numeric_names
             .iter()
-            .zip(1..)
-            .map(|(name, term)| (name.as_str(), term..term + 1))
-            .collect();
-        let mut start = self.dense_len();
-        for (name, coded) in &self.factors {
-            terms.push((name, start..start + coded.levels.len()));
-            start += coded.levels.len();
-        }
-        terms
+            .zip((1..).map(|term| term..term + 1));
+        let labels = self.factors.iter().zip(self.label_terms());
+        let labels = labels.map(|((name, _), (terms, _))| (name, terms));
+        numeric
+            .chain(labels)
+            .map(|(name, terms)| (name.as_str(), terms))
+            .collect()
     }
 
     /// Picks the straight lines and indicators, if they are few enough to try in products with `partners` variables.
@@ -142,27 +153,61 @@ impl Covariates {
         })
     }
 
+    /// `shares` must be the same in every call.
+    pub fn factor(&self, shares: &[f64], control: &Control) -> Result<&CovariateFactor> {
+        if let Some(factor) = self.factor.get() {
+            return Ok(factor);
+        }
+        let labels = self.label_terms();
+        let longest = labels.clone().map(|(terms, _)| terms).max_by_key(Rows::len);
+        // The last label stays among the other terms, where the constant makes it redundant.
+        let disjoint = longest.map_or(0..0, |terms| terms.start..terms.end - 1);
+        let factor = CovariateFactor::of(&self.gram(shares, control)?, disjoint);
+        Ok(self.factor.get_or_init(|| factor))
+    }
+
+    /// The terms' second moments.
+    fn gram(&self, shares: &[f64], control: &Control) -> Result<Matrix> {
+        let shape = (self.dense_len(), self.len());
+        let dense = passes::sum(shares.len(), shape, control, |sum, rows| {
+            let (block, shares) = (self.block(rows.clone()), &shares[rows]);
+            sum.add_upper_cross(&block.dense.to_weighted(shares), &block.dense);
+            block.add_label_sums(sum, (0, 0), &block.dense, shares);
+        })?;
+        let mut gram = Matrix::zeros(self.len(), self.len());
+        gram.add_at((0, 0), &dense);
+        for (index, (terms, codes)) in self.label_terms().enumerate() {
+            for (others, other_codes) in self.label_terms().skip(index) {
+                control.check()?;
+                for (&code, &other, share) in izip!(codes, other_codes, shares) {
+                    gram[(terms.start + code as usize, others.start + other as usize)] += share;
+                }
+            }
+        }
+        Ok(gram.mirrored())
+    }
+
+    /// For each column of labels, its indicators among the terms, and the rows' codes.
+    fn label_terms(&self) -> impl Iterator<Item = (Rows, &[u32])> + Clone {
+        self.factors
+            .iter()
+            .scan(self.dense_len(), |start, (_, coded)| {
+                *start += coded.levels.len();
+                Some((*start - coded.levels.len()..*start, &coded.codes[..]))
+            })
+    }
+
     pub fn block(&self, rows: Rows) -> CovariateBlock<'_> {
-        let mut parts = vec![Matrix::from_fn(1, rows.len(), |_, _| 1.0)];
-        parts.extend(
-            self.smooth
-                .iter()
-                .map(|(points, basis)| basis.evaluate(&points.slice(rows.clone()))),
-        );
-        let starts = self
-            .linear_terms()
-            .into_iter()
-            .skip(self.numeric_names.len())
-            .map(|(_, terms)| terms.start);
+        let mut dense = Matrix::from_fn(1, rows.len(), |_, _| 1.0);
+        for (points, basis) in &self.smooth {
+            dense = basis.append_to(dense, &points.slice(rows.clone()));
+        }
+        let of_rows = self
+            .label_terms()
+            .map(|(terms, codes)| (terms.start, &codes[rows.clone()]));
         CovariateBlock {
-            dense: Matrix::stack(&parts.iter().collect::<Vec<_>>()),
-            factors: starts
-                .zip(
-                    self.factors
-                        .iter()
-                        .map(|(_, coded)| &coded.codes[rows.clone()]),
-                )
-                .collect(),
+            dense,
+            factors: of_rows.collect(),
         }
     }
 }
@@ -170,17 +215,24 @@ impl Covariates {
 impl CovariateBlock<'_> {
     /// For each row of `coefficients`, that combination of the terms.
     pub fn combined(&self, coefficients: &Matrix) -> Matrix {
-        let mut fitted = coefficients.slice(0..self.dense.rows()).times(&self.dense);
+        let mut fitted = Matrix::zeros(coefficients.rows(), self.dense.columns());
+        self.add_combined(&mut fitted, coefficients, None);
+        fitted
+    }
+
+    /// Adds [`CovariateBlock::combined`], each column times any factor, to the first rows of `sum`.
+    pub fn add_combined(&self, sum: &mut Matrix, coefficients: &Matrix, factors: Option<&[f64]>) {
+        let weighted = factors.map(|factors| self.dense.to_weighted(factors));
+        let dense = weighted.as_ref().unwrap_or(&self.dense);
+        sum.add_times((0, 0), &coefficients.slice(0..dense.rows()), dense);
         for &(start, codes) in &self.factors {
             for (index, row) in coefficients.each_row().enumerate() {
-                fitted
-                    .row_mut(index)
-                    .iter_mut()
-                    .zip(codes)
-                    .for_each(|(out, &code)| *out += row[start + code as usize]);
+                // The first term is the constant, so it holds the factors.
+                for (sum, &code, factor) in izip!(sum.row_mut(index), codes, dense.row(0)) {
+                    *sum += factor * row[start + code as usize];
+                }
             }
         }
-        fitted
     }
 
     /// Each row's `termsᵀ · inverse · terms`: times the row's share, its leverage in a regression on the terms.
@@ -209,116 +261,36 @@ impl CovariateBlock<'_> {
         lengths
     }
 
-    /// Adds `values · termsᵀ` to the part of `sum` whose first entry is `corner`.
-    pub fn add_cross(&self, sum: &mut Matrix, corner: (usize, usize), values: &Matrix) {
-        sum.add_at(corner, &values.cross(&self.dense));
+    /// Adds `values · termsᵀ`, with each column weighted, to the part of `sum` whose first entry is `corner`.
+    pub fn add_cross(
+        &self,
+        sum: &mut Matrix,
+        corner: (usize, usize),
+        values: &Matrix,
+        weights: &[f64],
+    ) {
+        if values.rows() < self.dense.rows() {
+            sum.add_cross(corner, &values.to_weighted(weights), &self.dense);
+        } else {
+            sum.add_cross(corner, values, &self.dense.to_weighted(weights));
+        }
+        self.add_label_sums(sum, corner, values, weights);
+    }
+
+    fn add_label_sums(
+        &self,
+        sum: &mut Matrix,
+        corner: (usize, usize),
+        values: &Matrix,
+        weights: &[f64],
+    ) {
         for &(start, codes) in &self.factors {
             for (index, row) in values.each_row().enumerate() {
                 let sums = &mut sum.row_mut(corner.0 + index)[corner.1 + start..];
-                row.iter()
-                    .zip(codes)
-                    .for_each(|(value, &code)| sums[code as usize] += value);
-            }
-        }
-    }
-
-    /// Adds the terms' own weighted cross products, on and above the diagonal, from `corner` on.
-    pub fn add_gram(&self, sum: &mut Matrix, corner: (usize, usize), weights: &[f64]) {
-        self.add_cross(sum, corner, &self.dense.clone().weighted(weights));
-        for (index, &(start, codes)) in self.factors.iter().enumerate() {
-            for &(other_start, other_codes) in &self.factors[index..] {
-                for ((&code, &other), weight) in codes.iter().zip(other_codes).zip(weights) {
-                    sum[(
-                        corner.0 + start + code as usize,
-                        corner.1 + other_start + other as usize,
-                    )] += weight;
+                for (value, weight, &code) in izip!(row, weights, codes) {
+                    sums[code as usize] += value * weight;
                 }
             }
         }
-    }
-}
-
-/// The second moments of some features once the covariates are regressed out of them.
-#[derive(Debug, Clone, Default)]
-pub struct Adjusted {
-    pub gram: Matrix,
-    pub means: Vec<f64>,
-    /// Each feature's coefficients on the covariates' terms.
-    pub coefficients: Matrix,
-    /// The inverse of the terms' own Gram matrix, with zeros for redundant terms.
-    pub covariate_inverse: Matrix,
-    pub covariate_rank: usize,
-    unadjusted: Vec<f64>,
-}
-
-impl Adjusted {
-    /// One pass over the rows, of which `features` gives `count` values each.
-    pub fn of(
-        covariates: &Covariates,
-        shares: &[f64],
-        count: usize,
-        control: &Control,
-        features: impl Fn(Rows) -> Matrix + Sync,
-    ) -> Result<Self> {
-        let size = count + covariates.len();
-        let moments = passes::sum(shares.len(), (size, size), control, |sum, rows| {
-            let (values, block, shares) = (
-                features(rows.clone()),
-                covariates.block(rows.clone()),
-                &shares[rows],
-            );
-            let weighted = values.clone().weighted(shares);
-            sum.add_upper_cross(&weighted, &values);
-            block.add_cross(sum, (0, count), &weighted);
-            block.add_gram(sum, (count, count), shares);
-        })?
-        .mirrored();
-        let own = moments.part(count..size, count..size);
-        let factor = Cholesky::of(&own);
-        let whitener = factor.whitener();
-        let whitened = moments.part(0..count, count..size).cross(&whitener);
-        let raw = moments.part(0..count, 0..count);
-        Ok(Self {
-            unadjusted: raw.diagonal(),
-            gram: raw.plus(-1.0, &whitened.cross(&whitened)),
-            means: moments.row(count)[..count].to_vec(),
-            coefficients: whitened.times(&whitener),
-            covariate_inverse: whitener.transposed().times(&whitener),
-            covariate_rank: factor.rank(),
-        })
-    }
-
-    /// The same, for just some of the features.
-    pub fn select(&self, features: &[usize]) -> Self {
-        let pick = |all: &[f64]| features.iter().map(|&feature| all[feature]).collect();
-        Self {
-            gram: self
-                .gram
-                .select_rows(features.iter().copied())
-                .select_columns(features),
-            means: pick(&self.means),
-            coefficients: self.coefficients.select_rows(features.iter().copied()),
-            unadjusted: pick(&self.unadjusted),
-            covariate_inverse: self.covariate_inverse.clone(),
-            covariate_rank: self.covariate_rank,
-        }
-    }
-
-    /// The factor of some of the features, in the order given.
-    pub fn factor(&self, features: impl IntoIterator<Item = usize>) -> Cholesky<'_> {
-        Cholesky::empty(&self.gram, self.unadjusted.clone()).with(features)
-    }
-
-    /// For some rows: the given combinations of the features, less what the covariates explain.
-    pub fn residuals(
-        &self,
-        combinations: &Matrix,
-        features: &Matrix,
-        block: &CovariateBlock,
-    ) -> Matrix {
-        combinations.times(features).plus(
-            -1.0,
-            &block.combined(&combinations.times(&self.coefficients)),
-        )
     }
 }

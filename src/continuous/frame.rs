@@ -69,6 +69,7 @@ pub struct Frame {
     pub outcome_unit: Unit,
     /// As splines and products.
     pub covariates: Covariates,
+    pub linear_covariates: Covariates,
     pub sampling: Sampling,
     /// How many independent rows would say as much about the causes' dependence on their parents.
     /// Far fewer than the rows when both vary mostly between clusters.
@@ -103,8 +104,8 @@ impl Frame {
             at: study.at.iter().map(|at| treatments.point(at)).collect(),
             versus: study.versus.as_ref().map(|versus| treatments.point(versus)),
             outcome_unit: outcome.list[0].unit,
-
             covariates: linear.flexible(&sampling),
+            linear_covariates: linear,
             independent_rows: independent_rows(&sampling, &parents, &causes, &outcome.values)?,
             outcome: outcome.values,
             family,

@@ -1,9 +1,15 @@
-//! Dense matrices as plain arrays, which threads can share. libtorch does the factorisations.
+//! Dense matrices as plain arrays, which threads can share. Products are faer's, since libtorch's MKL
+//! uses slow kernels on AMD processors.
 
 use std::ops::{Index, IndexMut, Range};
 
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure::*};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Accum, MatMut, MatRef, Par};
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
-use tch::{Device, Kind, Tensor};
+use tch::{Kind, Tensor};
 
 /// Row-major. A matrix of data has one row per variable and one column per observation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,25 +19,7 @@ pub struct Matrix {
     data: Vec<f64>,
 }
 
-const THIN: usize = 2;
-
-#[derive(Clone, Copy)]
-struct Operand<'a> {
-    data: &'a [f64],
-    shape: (usize, usize),
-    strides: (isize, isize),
-}
-
-impl Operand<'_> {
-    fn transposed(self) -> Self {
-        Self {
-            shape: (self.shape.1, self.shape.0),
-            strides: (self.strides.1, self.strides.0),
-            ..self
-        }
-    }
-}
-
+#[multiversion(targets = "simd")]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Separate sums let the compiler use vector instructions.
     let length = a.len().min(b.len());
@@ -49,14 +37,30 @@ pub fn norm(a: &[f64]) -> f64 {
 }
 
 /// `to += factor * from`.
+#[multiversion(targets = "simd")]
 pub fn add_scaled(to: &mut [f64], factor: f64, from: &[f64]) {
     to.iter_mut()
         .zip(from)
         .for_each(|(to, from)| *to += factor * from);
 }
 
+#[multiversion(targets = "simd")]
 pub fn multiply(to: &mut [f64], by: &[f64]) {
     to.iter_mut().zip(by).for_each(|(to, by)| *to *= by);
+}
+
+/// `to += left * right`, entry by entry.
+#[multiversion(targets = "simd")]
+pub fn add_products(to: &mut [f64], left: &[f64], right: &[f64]) {
+    let pairs = left.iter().zip(right);
+    to.iter_mut()
+        .zip(pairs)
+        .for_each(|(to, (a, b))| *to += a * b);
+}
+
+#[multiversion(targets = "simd")]
+fn extend_with_products(to: &mut Vec<f64>, left: &[f64], right: &[f64]) {
+    to.extend(left.iter().zip(right).map(|(a, b)| a * b));
 }
 
 impl Matrix {
@@ -93,8 +97,7 @@ impl Matrix {
 
     pub fn from_rows<R: AsRef<[f64]>>(columns: usize, rows: impl IntoIterator<Item = R>) -> Self {
         let rows = rows.into_iter();
-        let mut matrix = Self::empty(columns);
-        matrix.data.reserve(rows.size_hint().0 * columns);
+        let mut matrix = Self::empty(columns).reserved(rows.size_hint().0);
         rows.for_each(|row| matrix.push(row.as_ref()));
         matrix
     }
@@ -150,17 +153,22 @@ impl Matrix {
 
     /// Appends the entrywise product of two rows.
     pub fn push_product(&mut self, left: &[f64], right: &[f64]) {
-        self.push(left);
-        multiply(self.row_mut(self.rows - 1), right);
+        assert_eq!((left.len(), right.len()), (self.columns, self.columns));
+        extend_with_products(&mut self.data, left, right);
+        self.rows += 1;
+    }
+
+    /// Makes room for so many more rows.
+    pub fn reserved(mut self, rows: usize) -> Self {
+        self.data.reserve(rows * self.columns);
+        self
     }
 
     /// The dot product of each column with the same one of `other`, from row `first` down.
     pub fn column_dots(&self, other: &Self, first: usize) -> Vec<f64> {
         let mut dots = vec![0.0; self.columns];
         for (left, right) in self.each_row().zip(other.each_row()).skip(first) {
-            dots.iter_mut()
-                .zip(left.iter().zip(right))
-                .for_each(|(dot, (a, b))| *dot += a * b);
+            add_products(&mut dots, left, right);
         }
         dots
     }
@@ -186,7 +194,9 @@ impl Matrix {
     }
 
     pub fn transposed(&self) -> Self {
-        Self::from_fn(self.columns, self.rows, |r, c| self[(c, r)])
+        let mut transposed = Self::zeros(self.columns, self.rows);
+        transposed.view_mut().copy_from(self.view().transpose());
+        transposed
     }
 
     pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
@@ -214,17 +224,31 @@ impl Matrix {
         }
     }
 
-    /// Adds `left · rightᵀ`, a symmetric product, skipping most of what lies below its diagonal.
+    /// Adds the upper triangle of `left · rightᵀ` to the first rows and columns.
     pub fn add_upper_cross(&mut self, left: &Self, right: &Self) {
-        const BAND: usize = 32;
-        for start in (0..left.rows).step_by(BAND) {
-            let band = start..left.rows.min(start + BAND);
-            self.add_product(
-                (start, start),
-                left.operand(band),
-                right.operand(start..right.rows).transposed(),
-            );
-        }
+        let sum = self.view_mut().submatrix_mut(0, 0, left.rows, right.rows);
+        let (left, right) = (left.view(), right.view().transpose());
+        triangular::matmul(
+            sum,
+            TriangularUpper,
+            Accum::Add,
+            left,
+            Rectangular,
+            right,
+            Rectangular,
+            1.0,
+            Par::Seq,
+        );
+    }
+
+    /// Adds `left · rightᵀ` to the part whose first entry is `corner`.
+    pub fn add_cross(&mut self, corner: (usize, usize), left: &Self, right: &Self) {
+        self.add_product(corner, left.view(), right.view().transpose());
+    }
+
+    /// Adds `left · right` to the part whose first entry is `corner`.
+    pub fn add_times(&mut self, corner: (usize, usize), left: &Self, right: &Self) {
+        self.add_product(corner, left.view(), right.view());
     }
 
     /// The symmetric matrix that agrees with this one on and above the diagonal.
@@ -236,6 +260,14 @@ impl Matrix {
     pub fn weighted(mut self, factors: &[f64]) -> Self {
         (0..self.rows).for_each(|r| multiply(self.row_mut(r), factors));
         self
+    }
+
+    /// [`Matrix::weighted`], as a copy.
+    pub fn to_weighted(&self, factors: &[f64]) -> Self {
+        let mut copy = Self::empty(self.columns).reserved(self.rows);
+        self.each_row()
+            .for_each(|row| copy.push_product(row, factors));
+        copy
     }
 
     /// `self · vector`.
@@ -258,70 +290,29 @@ impl Matrix {
 
     /// `self · other`.
     pub fn times(&self, other: &Self) -> Self {
-        // Packing for a blocked product costs more than it saves on a few rows.
-        if self.rows <= THIN {
-            return Self::from_rows(other.columns, self.each_row().map(|row| other.combine(row)));
-        }
         let mut product = Self::zeros(self.rows, other.columns);
-        product.add_product(
-            (0, 0),
-            self.operand(0..self.rows),
-            other.operand(0..other.rows),
-        );
+        product.add_times((0, 0), self, other);
         product
     }
 
     /// `self · otherᵀ`.
     pub fn cross(&self, other: &Self) -> Self {
-        if self.rows.min(other.rows) <= THIN {
-            return Self::from_fn(self.rows, other.rows, |r, c| dot(self.row(r), other.row(c)));
-        }
         let mut product = Self::zeros(self.rows, other.rows);
-        product.add_product(
-            (0, 0),
-            self.operand(0..self.rows),
-            other.operand(0..other.rows).transposed(),
-        );
+        product.add_cross((0, 0), self, other);
         product
     }
 
-    fn operand(&self, rows: Range<usize>) -> Operand<'_> {
-        let data = &self.data[rows.start * self.columns..rows.end * self.columns];
-        Operand {
-            data,
-            shape: (rows.len(), self.columns),
-            strides: (self.columns as isize, 1),
-        }
+    fn view(&self) -> MatRef<'_, f64> {
+        MatRef::from_row_major_slice(&self.data, self.rows, self.columns)
     }
 
-    /// Not libtorch's product: its MKL uses slow kernels on AMD processors.
-    fn add_product(&mut self, corner: (usize, usize), left: Operand, right: Operand) {
-        let (height, inner, width) = (left.shape.0, left.shape.1, right.shape.1);
-        assert!(
-            inner == right.shape.0
-                && corner.0 + height <= self.rows
-                && corner.1 + width <= self.columns
-        );
-        let sum = self.data[corner.0 * self.columns + corner.1..].as_mut_ptr();
-        // SAFETY: each operand's shape and strides stay within its slice, and the sum's were just checked.
-        unsafe {
-            matrixmultiply::dgemm(
-                height,
-                inner,
-                width,
-                1.0,
-                left.data.as_ptr(),
-                left.strides.0,
-                left.strides.1,
-                right.data.as_ptr(),
-                right.strides.0,
-                right.strides.1,
-                1.0,
-                sum,
-                self.columns as isize,
-                1,
-            );
-        }
+    fn view_mut(&mut self) -> MatMut<'_, f64> {
+        MatMut::from_row_major_slice_mut(&mut self.data, self.rows, self.columns)
+    }
+
+    fn add_product(&mut self, corner: (usize, usize), left: MatRef<f64>, right: MatRef<f64>) {
+        let sum = (self.view_mut()).submatrix_mut(corner.0, corner.1, left.nrows(), right.ncols());
+        matmul(sum, Accum::Add, left, right, 1.0, Par::Seq);
     }
 
     /// For a symmetric matrix: its eigenvalues, increasing, and a unit eigenvector in each row.
@@ -342,14 +333,18 @@ impl Matrix {
         )
     }
 
+    /// A lower triangular matrix and orthonormal rows whose product is this one, which is not tall.
+    pub fn orthonormalised(&self) -> (Self, Self) {
+        let factors = self.view().transpose().qr();
+        let of = |view: MatRef<f64>| Self::from_fn(view.ncols(), view.nrows(), |r, c| view[(c, r)]);
+        (of(factors.thin_R()), of(factors.compute_thin_Q().as_ref()))
+    }
+
     /// The inverse of a lower triangular matrix.
     pub fn lower_inverse(&self) -> Self {
-        let identity = Tensor::eye(self.rows as i64, (Kind::Double, Device::Cpu));
-        Self::from_tensor(
-            &self
-                .tensor()
-                .linalg_solve_triangular(&identity, false, true, false),
-        )
+        let mut inverse = Self::zeros(self.rows, self.rows);
+        invert_lower_triangular(inverse.view_mut(), self.view(), Par::Seq);
+        inverse
     }
 
     /// A copy, in double precision on the CPU.

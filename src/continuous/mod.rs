@@ -14,7 +14,9 @@ pub mod wording;
 pub mod frame;
 pub mod nodes;
 
+pub mod adjusted;
 pub mod basis;
+mod covariate_factor;
 pub mod covariates;
 pub mod sampling;
 pub mod variables;
@@ -23,3 +25,4 @@ pub mod cholesky;
 pub mod matrix;
 pub mod passes;
 pub mod runtime;
+pub mod threads;

@@ -3,11 +3,9 @@
 //! How the work is cut depends on the number of rows alone, so sums repeat exactly on any machine.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{panic, thread};
 
 use super::matrix::Matrix;
-use super::runtime;
+use super::threads;
 use crate::Result;
 use crate::control::Control;
 
@@ -33,38 +31,11 @@ pub fn shares(rows: usize) -> Vec<Rows> {
 }
 
 /// Does the work of each share, on every core, keeping their order.
-pub fn each_share<T: Send>(
+pub fn each_share<T: Send + Sync>(
     shares: Vec<Rows>,
     work: impl Fn(Rows) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    // Threads of its own, rather than a shared pool, where a small job would wait behind a large one.
-    let next = AtomicUsize::new(0);
-    let take_shares = || -> Vec<(usize, Result<T>)> {
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        taken
-            .map_while(|index| Some((index, work(shares.get(index)?.clone()))))
-            .collect()
-    };
-    let help = || {
-        runtime::enter_thread();
-        take_shares()
-    };
-    let mut done = thread::scope(|scope| {
-        let helpers: Vec<_> = (1..shares.len().min(rayon::current_num_threads()))
-            .map(|_| scope.spawn(help))
-            .collect();
-        let mut done = take_shares();
-        for helper in helpers {
-            done.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|cause| panic::resume_unwind(cause)),
-            );
-        }
-        done
-    });
-    done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
+    threads::each(shares.len(), |index| work(shares[index].clone()))
 }
 
 /// A sum over all rows, to which `add` contributes one block at a time.

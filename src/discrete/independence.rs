@@ -1,6 +1,7 @@
 //! Tests of the independences that a graph's missing edges imply.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::sample::{Sample, cells_of};
@@ -56,13 +57,18 @@ pub fn refute(
         }
     }
     let level = test_level(request) / tests.len() as f64;
-    let mut failures = Vec::new();
-    for nodes in &tests {
-        control.check()?;
-        if let Some(strength) = dependence(sample, nodes, level) {
-            failures.push((strength, nodes));
-        }
-    }
+    let test = |nodes| {
+        let failure = control
+            .check()
+            .map(|()| dependence(sample, nodes, level))
+            .transpose()?;
+        Some(failure.map(|strength| (strength, nodes)))
+    };
+    let mut failures: Vec<_> = tests
+        .par_iter()
+        .map(Vec::as_slice)
+        .filter_map(test)
+        .collect::<Result<_>>()?;
     if implied > 0 {
         let figures = json!({"implied": implied, "tested": tests.len(), "failed": failures.len()});
         report.diagnostics.insert("independences".into(), figures);

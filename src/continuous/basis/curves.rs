@@ -1,10 +1,11 @@
 //! Functions of one variable: powers, then natural cubic splines, made roughly orthonormal.
 
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use crate::continuous::cholesky::Cholesky;
-use crate::continuous::matrix::{Matrix, multiply};
+use crate::continuous::matrix::{Matrix, add_scaled, multiply};
 use crate::study::quantiles;
 
 /// Places in a distribution are given as normal scores: 0 is the median and 1.96 the 97.5% point.
@@ -153,25 +154,25 @@ impl Curves {
         if self.knots.is_empty() {
             return raw;
         }
-        // Cubes past a knot, continued as straight lines past the last.
-        let cube_past = |knot: f64| {
-            move |&x: &f64| {
-                let inner = if x < last { x } else { last };
-                let past = inner - knot;
-                let past = if past > 0.0 { past } else { 0.0 };
-                past * past * (past + 3.0 * (x - inner))
-            }
-        };
-        let from_first: Vec<f64> = values.iter().map(cube_past(first)).collect();
+        let mut from_first = vec![0.0; values.len()];
+        add_cubes(&mut from_first, values, first, last);
         for (index, &knot) in self.knots.iter().enumerate() {
-            // This share of the first cube leaves no curvature at the last knot.
-            let share = (last - knot) / (last - first);
-            let cubes = values.iter().map(cube_past(knot)).zip(&from_first);
             let row = raw.row_mut(1 + self.degree + index);
-            row.iter_mut()
-                .zip(cubes)
-                .for_each(|(out, (own, first))| *out = own - share * first);
+            add_cubes(row, values, knot, last);
+            // This share of the first cube leaves no curvature at the last knot.
+            add_scaled(row, -(last - knot) / (last - first), &from_first);
         }
         raw
+    }
+}
+
+/// Cubes past a knot, continued as straight lines past the last.
+#[multiversion(targets = "simd")]
+fn add_cubes(sums: &mut [f64], values: &[f64], knot: f64, last: f64) {
+    for (sum, &x) in sums.iter_mut().zip(values) {
+        let inner = if x < last { x } else { last };
+        let past = inner - knot;
+        let past = if past > 0.0 { past } else { 0.0 };
+        *sum += past * past * (past + 3.0 * (x - inner));
     }
 }

@@ -9,6 +9,7 @@ pub use curves::Marginal;
 use curves::{BOUNDARY, Curves};
 
 use super::matrix::{Matrix, multiply};
+use super::threads;
 
 /// The richest level of [`Basis::ladder`].
 pub const TOP_LEVEL: usize = 5;
@@ -170,6 +171,16 @@ impl Basis {
 
     /// One row for each term and one column for each point.
     pub fn evaluate(&self, points: &Matrix) -> Matrix {
+        self.append_to(Matrix::empty(points.columns()), points)
+    }
+
+    /// [`Basis::evaluate`] with a row of ones first.
+    pub fn evaluate_with_constant(&self, points: &Matrix) -> Matrix {
+        self.append_to(Matrix::from_fn(1, points.columns(), |_, _| 1.0), points)
+    }
+
+    /// `values`, and below them [`Basis::evaluate`].
+    pub fn append_to(&self, values: Matrix, points: &Matrix) -> Matrix {
         let functions: Vec<Matrix> = self
             .curves
             .iter()
@@ -177,24 +188,14 @@ impl Basis {
             .map(|(curves, values)| curves.evaluate(values))
             .collect();
         let factor = |&(variable, function): &(usize, usize)| functions[variable].row(function);
-        let mut values = Matrix::from_rows(
-            points.columns(),
-            self.terms.iter().map(|term| factor(&term.factors[0])),
-        );
-        for (index, term) in self.terms.iter().enumerate() {
-            term.factors[1..]
-                .iter()
-                .for_each(|other| multiply(values.row_mut(index), factor(other)));
+        let mut values = values.reserved(self.len());
+        for term in &self.terms {
+            values.push(factor(&term.factors[0]));
+            for other in &term.factors[1..] {
+                multiply(values.row_mut(values.rows() - 1), factor(other));
+            }
         }
         values
-    }
-
-    /// [`Basis::evaluate`] with a row of ones first.
-    pub fn evaluate_with_constant(&self, points: &Matrix) -> Matrix {
-        Matrix::stack(&[
-            &Matrix::from_fn(1, points.columns(), |_, _| 1.0),
-            &self.evaluate(points),
-        ])
     }
 }
 
@@ -204,10 +205,8 @@ fn curves_of(
     degree: usize,
     knots: &[(f64, usize)],
 ) -> Vec<Curves> {
-    points
-        .each_row()
-        .map(|values| Curves::new(&Marginal::of(values, shares), degree, knots))
-        .collect()
+    let curves = |variable| Curves::new(&Marginal::of(points.row(variable), shares), degree, knots);
+    threads::map(points.rows(), curves)
 }
 
 /// The functions of one variable at a time that have this level.

@@ -5,8 +5,9 @@ mod anderson_rubin;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::adjusted::Adjusted;
 use super::cholesky::Cholesky;
-use super::covariates::{Adjusted, Covariates};
+use super::covariates::Covariates;
 use super::frame::{MOST_COVARIATE_TERMS, MOST_PARENT_TERMS};
 use super::matrix::{Matrix, dot};
 use super::passes::Rows;
@@ -247,23 +248,23 @@ impl Data {
             .iter()
             .flat_map(|fit| fit.weights.each_row().chain([fit.residual.as_slice()]));
         let combinations = Matrix::from_rows(adjusted.gram.rows(), rows);
-        self.sampling
-            .covariance(combinations.rows() - all.len(), control, |rows| {
-                let values = adjusted.residuals(
-                    &combinations,
-                    &self.features(rows.clone()),
-                    &self.covariates.block(rows.clone()),
-                );
-                let (mut influence, mut start) = (Matrix::empty(rows.len()), 0);
-                for fit in all {
-                    let residual = start + fit.weights.rows();
-                    for weight in start..residual {
-                        influence.push_product(values.row(weight), values.row(residual));
-                    }
-                    start = residual + 1;
+        let size = combinations.rows() - all.len();
+        let residuals = adjusted.residuals(combinations);
+        self.sampling.covariance(size, control, |rows| {
+            let values = residuals.of(
+                &self.features(rows.clone()),
+                &self.covariates.block(rows.clone()),
+            );
+            let (mut influence, mut start) = (Matrix::empty(rows.len()), 0);
+            for fit in all {
+                let residual = start + fit.weights.rows();
+                for weight in start..residual {
+                    influence.push_product(values.row(weight), values.row(residual));
                 }
-                influence
-            })
+                start = residual + 1;
+            }
+            influence
+        })
     }
 
     fn slope_unit(&self, treatment: usize) -> f64 {

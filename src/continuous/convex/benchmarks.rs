@@ -1,13 +1,12 @@
 //! A scale for budgets: how much of each one an observed covariate would use up if it were hidden.
 
 use crate::Result;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::cholesky::Cholesky;
-use crate::continuous::covariates::{Adjusted, Covariates};
 use crate::continuous::frame::{Family, Frame};
 use crate::continuous::matrix::{Matrix, dot, norm};
 use crate::continuous::passes::Rows;
 use crate::control::Control;
-use crate::study::Study;
 
 /// In standard units, from straight-line fits.
 pub struct Benchmark {
@@ -20,12 +19,12 @@ pub struct Benchmark {
     pub direct: f64,
 }
 
-pub fn of(study: &Study, frame: &Frame, control: &Control) -> Result<Vec<Benchmark>> {
-    let covariates = Covariates::linear(study, frame.shares())?;
+pub fn of(frame: &Frame, control: &Control) -> Result<Vec<Benchmark>> {
+    let covariates = &frame.linear_covariates;
     let parents = 0..frame.parents.len();
     let causes = parents.end..parents.end + frame.causes.len();
     let outcome = causes.end;
-    let adjusted = Adjusted::of(&covariates, frame.shares(), outcome + 1, control, |rows| {
+    let adjusted = Adjusted::of(covariates, frame.shares(), outcome + 1, control, |rows| {
         let parts = [&frame.parents.values, &frame.causes.values, &frame.outcome]
             .map(|part| part.slice(rows.clone()));
         Matrix::stack(&parts.each_ref())
@@ -58,17 +57,18 @@ pub fn of(study: &Study, frame: &Frame, control: &Control) -> Result<Vec<Benchma
     };
     let if_hidden = |(name, terms): (&str, Rows)| {
         // The inverse of a block of the inverse is the terms' covariance given the other covariates.
-        let own = Cholesky::of(
-            &adjusted
-                .covariate_inverse
-                .part(terms.clone(), terms.clone()),
-        )
-        .inverse();
+        let block = adjusted
+            .covariate_inverse
+            .part(terms.clone(), terms.clone());
+        let factor = Cholesky::of(&block);
         let slopes = adjusted.coefficients.slice(terms.clone());
-        let moments = slopes.times(&own);
+        let slopes = Matrix::from_rows(
+            factor.rank(),
+            slopes.each_row().map(|row| factor.whiten(row)),
+        );
         seeming(
-            &moments.cross(&slopes).plus(1.0, &adjusted.gram),
-            &moments.apply(&effects[terms]),
+            &slopes.cross(&slopes).plus(1.0, &adjusted.gram),
+            &slopes.apply(&factor.whiten(&effects[terms])),
             Some(name),
         )
     };

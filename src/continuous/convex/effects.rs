@@ -1,13 +1,15 @@
 //! A program's answers, in the user's units and words.
 
+use itertools::{Either, Itertools};
 use serde_json::json;
 
 use super::program::{Answer, Answers, Budgets, Functional, Verdict};
-use super::{Formulation, sensitivity};
+use super::{Formulation, benchmarks, sensitivity};
 use crate::Result;
 use crate::continuous::frame::{Family, Frame, parents_of};
 use crate::continuous::matrix::add_scaled;
-use crate::continuous::passes::each_share;
+use crate::continuous::passes::Rows;
+use crate::continuous::threads;
 use crate::continuous::variables::Unit;
 use crate::continuous::wording::listed;
 use crate::control::Control;
@@ -88,20 +90,39 @@ pub fn report(
     // Closed forms take microseconds, and are not worth handing to other threads.
     let is_conic = !program.inequalities.is_empty() || budgets.confounding.is_some();
     let run = if is_conic { RUN } else { targets.len() };
-    let runs = each_share(
-        (0..targets.len())
-            .step_by(run)
-            .map(|start| start..targets.len().min(start + run))
-            .collect(),
-        |run| {
-            let mut answers = answers.clone();
-            let found: Result<Vec<Answer>> = targets[run]
-                .iter()
-                .map(|target| answers.answer(target))
-                .collect();
-            Ok((found?, answers.worst_gap))
-        },
-    )?;
+    let runs = (0..targets.len())
+        .step_by(run)
+        .map(|start| start..targets.len().min(start + run));
+    let solve = |run: Rows| {
+        let mut answers = answers.clone();
+        let found: Result<Vec<Answer>> = targets[run]
+            .iter()
+            .map(|target| answers.answer(target))
+            .collect();
+        Ok((found?, answers.worst_gap))
+    };
+    let sweep = sensitivity::Sweep {
+        frame,
+        answers: &answers,
+        budgets: &budgets,
+        scale,
+        targets: &targets,
+    };
+    let least = if measures_confounding {
+        answers.clone().least_confounding()?
+    } else {
+        None
+    };
+    let (swept, runs) = (sweep.budgets(measures_confounding), runs.collect_vec());
+    let benchmarks = benchmarks::of(frame, control)?;
+    // One list of tasks, the longest first, keeps every core busy to the end.
+    let done = threads::each(swept.len() + runs.len(), |task| match swept.get(task) {
+        Some(&budget) => sweep
+            .table(study, budget, least, &benchmarks)
+            .map(Either::Left),
+        None => solve(runs[task - swept.len()].clone()).map(Either::Right),
+    })?;
+    let (tables, runs): (Vec<_>, Vec<_>) = done.into_iter().partition_map(|done| done);
     let effect = |(at, answer): (&_, &Answer)| Effect {
         bounds: scale.range(answer.bounds),
         interval: scale.range(answer.interval),
@@ -124,25 +145,11 @@ pub fn report(
                 .insert("assumptions_p".into(), json!(p_value));
         }
     }
-    control.advance(0.9)?;
 
-    let least = if measures_confounding {
-        answers.clone().least_confounding()?
-    } else {
-        None
-    };
     report
         .diagnostics
         .extend(least.map(|least| ("least_confounding".into(), json!(least))));
-    let sweep = sensitivity::Sweep {
-        frame,
-        answers: &answers,
-        program: &program,
-        budgets: &budgets,
-        scale,
-        targets: &targets,
-    };
-    report.sensitivity = sweep.tables(study, measures_confounding, least, control)?;
+    report.sensitivity = tables;
     report.warnings.splice(
         0..0,
         explanations(request, frame, &report.effects, answers.verdict, least),

@@ -1,12 +1,10 @@
 //! One effect's bounds as each budget grows, and the budget at which it could be zero.
 
-use super::benchmarks::{self, Benchmark};
+use super::benchmarks::Benchmark;
 use super::effects::Scale;
-use super::program::{Answers, Budgets, Functional, Program, Side};
+use super::program::{Answers, Budgets, Functional, Side};
 use crate::Result;
 use crate::continuous::frame::{Family, Frame};
-use crate::continuous::passes::each_share;
-use crate::control::Control;
 use crate::spec::{Sensitivity, SensitivityStep, rounded};
 use crate::study::Study;
 
@@ -18,7 +16,7 @@ const DIRECT_SHARES: [f64; 10] = [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0, 
 const CROSSING_PRECISION: f64 = 1e-3;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Budget {
+pub enum Budget {
     Confounding,
     Tolerance,
     Direct,
@@ -26,7 +24,6 @@ enum Budget {
 
 pub struct Sweep<'a> {
     pub frame: &'a Frame,
-    pub program: &'a Program,
     pub answers: &'a Answers<'a>,
     pub budgets: &'a Budgets,
     pub scale: Scale,
@@ -34,14 +31,8 @@ pub struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// They follow the last effect. `least` is the least confounding that the data allow.
-    pub fn tables(
-        &self,
-        study: &Study,
-        measures_confounding: bool,
-        least: Option<f64>,
-        control: &Control,
-    ) -> Result<Vec<Sensitivity>> {
+    /// Those that get a table.
+    pub fn budgets(&self, measures_confounding: bool) -> Vec<Budget> {
         let frame = self.frame;
         let has_slopes = !frame.parents.is_empty()
             && frame
@@ -58,30 +49,14 @@ impl Sweep<'_> {
             ),
             (Budget::Tolerance, frame.family == Family::Instrument),
         ];
-        let budgets: Vec<Budget> = wanted
+        wanted
             .into_iter()
             .filter_map(|(budget, is_wanted)| is_wanted.then_some(budget))
-            .collect();
-        let benchmarks = benchmarks::of(study, frame, control)?;
-        let per_thread = if self.program.inequalities.is_empty() {
-            budgets.len()
-        } else {
-            1
-        };
-        let runs = (0..budgets.len())
-            .step_by(per_thread)
-            .map(|start| start..start + per_thread)
-            .collect();
-        let tables = each_share(runs, |run| {
-            budgets[run]
-                .iter()
-                .map(|&budget| self.table(study, budget, least, &benchmarks))
-                .collect::<Result<Vec<_>>>()
-        })?;
-        Ok(tables.concat())
+            .collect()
     }
 
-    fn table(
+    /// It follows the last effect. `least` is the least confounding that the data allow.
+    pub fn table(
         &self,
         study: &Study,
         budget: Budget,

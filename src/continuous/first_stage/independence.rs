@@ -2,8 +2,8 @@
 
 use super::Scale;
 use crate::Result;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::basis::Basis;
-use crate::continuous::covariates::Adjusted;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, dot};
 use crate::continuous::sampling::chi_squared_tail;

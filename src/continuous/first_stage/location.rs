@@ -1,9 +1,11 @@
 //! The mean of each cause: a regression on curves of the parents, and on the covariates.
 
+use std::sync::Arc;
+
 use super::groups_needed;
 use crate::Result;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::basis::{Basis, TOP_LEVEL};
-use crate::continuous::covariates::Adjusted;
 use crate::continuous::frame::{Family, Frame};
 use crate::continuous::matrix::Matrix;
 use crate::continuous::passes::{self, Rows};
@@ -29,7 +31,7 @@ pub struct Location {
     whitened_means: Vec<f64>,
     /// Each cause's coefficients on those combinations.
     pub signal: Matrix,
-    pub covariate_inverse: Matrix,
+    pub covariate_inverse: Arc<Matrix>,
     pub covariate_rank: usize,
     /// What the covariates add to each cause's location, by row.
     pub covariate_part: Matrix,

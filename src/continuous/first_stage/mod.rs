@@ -9,7 +9,7 @@ mod scale;
 pub use location::Location;
 pub use scale::Scale;
 
-use super::covariates::Adjusted;
+use super::adjusted::Adjusted;
 use super::frame::Frame;
 use super::learning::Flow;
 use super::matrix::Matrix;
@@ -96,13 +96,21 @@ impl FirstStage {
 
     fn new(frame: &Frame, scale: Scale, location: Location, control: &Control) -> Result<Self> {
         let noise = passes::per_row(frame.rows(), frame.causes.len(), control, |rows| {
-            let scales = scale.at(&frame.parents.values.slice(rows.clone()));
-            Matrix::from_fn(scales.rows(), rows.len(), |cause, row| {
-                match scales[(cause, row)] {
-                    0.0 => 0.0,
-                    scale => location.residuals[(cause, rows.start + row)] / scale,
+            let mut noise = scale.at(&frame.parents.values.slice(rows.clone()));
+            for (cause, residuals) in location.residuals.each_row().enumerate() {
+                for (scale, residual) in noise
+                    .row_mut(cause)
+                    .iter_mut()
+                    .zip(&residuals[rows.clone()])
+                {
+                    *scale = if *scale == 0.0 {
+                        0.0
+                    } else {
+                        residual / *scale
+                    };
                 }
-            })
+            }
+            noise
         })?;
         let independence_p = independence::test(frame, &location.ladder, &scale, &noise, control)?;
         let mut index = Matrix::empty(frame.rows());

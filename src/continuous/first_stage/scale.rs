@@ -5,8 +5,9 @@
 
 use super::{Location, groups_needed};
 use crate::Result;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::basis::Basis;
-use crate::continuous::covariates::{Adjusted, Covariates};
+use crate::continuous::covariates::Covariates;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, dot};
 use crate::continuous::passes::{self, Rows};

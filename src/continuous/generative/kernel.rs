@@ -63,7 +63,7 @@ impl Kernel {
             let length = FREQUENCIES[wave % FREQUENCIES.len()];
             rng.sample::<f64, _>(StandardNormal) * length / (variables as f64).sqrt()
         });
-        let covariance = values.clone().weighted(shares).cross(values);
+        let covariance = values.to_weighted(shares).cross(values);
         let frequencies = frequencies.times(&whitener(&covariance, VARIABLE_RIDGE));
         let phases = Matrix::from_fn(WAVES, 1, |_, _| rng.random_range(0.0..TAU));
         let features = |points: Matrix| {
@@ -75,7 +75,7 @@ impl Kernel {
         let size = WAVES + variables;
         let moments = passes::sum(values.columns(), (size + 1, size), control, |sum, rows| {
             let block = features(values.slice(rows.clone()));
-            let mut weighted = block.clone().weighted(&shares[rows.clone()]);
+            let mut weighted = block.to_weighted(&shares[rows.clone()]);
             weighted.push(&shares[rows]);
             sum.add_at((0, 0), &weighted.cross(&block));
         })?;

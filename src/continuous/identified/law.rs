@@ -84,13 +84,15 @@ impl Fitted {
                 // The two regressions already carry the error in location and size.
                 let shares = normalised(weights);
                 let centre = dot(residuals, &shares);
-                let size: f64 = izip!(residuals, &shares)
-                    .map(|(r, share)| (r - centre).abs() * share)
-                    .sum();
-                let spreads = spread.predict(replicate, &points, control)?;
+                let sizes: Vec<f64> = residuals.iter().map(|r| (r - centre).abs()).collect();
+                let size = dot(&sizes, &shares);
+                let (spreads, scale) = (
+                    spread.predict(replicate, &points, control)?,
+                    size.max(1e-12).recip(),
+                );
                 for (value, residual, spread) in izip!(drawn.row_mut(0), residuals, spreads.row(0))
                 {
-                    *value += spread.max(*least_spread) * (residual - centre) / size.max(1e-12);
+                    *value += spread.max(*least_spread) * (residual - centre) * scale;
                 }
             }
         }

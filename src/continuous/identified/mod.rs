@@ -13,10 +13,9 @@ mod recipe;
 mod regression;
 mod terms;
 
-use itertools::Itertools;
-
 use super::matrix::dot;
 use super::nodes::{Limits, Nodes};
+use super::threads;
 use crate::Result;
 use crate::control::Control;
 use crate::discrete::Query;
@@ -110,17 +109,15 @@ impl Engine for Identified {
                     undetermined: only.mean.undetermined(&points, control)?,
                 }
             } else {
-                let mut undetermined = 0.0;
-                let mean = |replicate| {
+                let simulated = threads::each(replicates.clone().count(), |replicate| {
                     let mut population = Population::new(start.clone(), &donors, replicate);
                     law::draw(&laws, &mut population, control)?;
-                    undetermined += population.undetermined;
-                    Ok(dot(population.values.row(outcome), &population.shares()))
-                };
-                let replicates: Result<_> = replicates.clone().map(mean).try_collect();
+                    let mean = dot(population.values.row(outcome), &population.shares());
+                    Ok((mean, population.undetermined))
+                })?;
                 Estimate {
-                    replicates: replicates?,
-                    undetermined,
+                    undetermined: simulated[0].1,
+                    replicates: simulated.into_iter().map(|(mean, _)| mean).collect(),
                 }
             });
         }

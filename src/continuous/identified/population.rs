@@ -81,7 +81,7 @@ impl Population {
 }
 
 pub fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
-    let total: f64 = weights.iter().sum();
-    weights.iter_mut().for_each(|weight| *weight /= total);
+    let factor = weights.iter().sum::<f64>().recip();
+    weights.iter_mut().for_each(|weight| *weight *= factor);
     weights
 }

@@ -31,7 +31,7 @@ impl Sample {
         let upper = passes::sum(self.weights.len(), (size, size), control, |sum, rows| {
             let terms = basis.evaluate(&self.points.slice(rows.clone()));
             let all = Matrix::stack(&[&terms, &self.responses.slice(rows.clone())]);
-            sum.add_upper_cross(&all.clone().weighted(&self.weights[rows]), &all);
+            sum.add_upper_cross(&all.to_weighted(&self.weights[rows]), &all);
         })?;
         Ok(upper.mirrored())
     }

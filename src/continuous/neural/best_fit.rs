@@ -7,7 +7,7 @@ use itertools::iproduct;
 use tch::{Device, Kind};
 
 use crate::Result;
-use crate::continuous::covariates::Adjusted;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::frame::Frame;
 use crate::continuous::learning::Mlp;
 use crate::continuous::matrix::{Matrix, dot, multiply};
@@ -51,12 +51,9 @@ pub fn best_fit(
     let combination = Matrix::from_fn(1, count + 1, |_, term| {
         weights.get(term).map_or(1.0, |w| -w)
     });
+    let left_over = adjusted.residuals(combination.clone());
     let residuals = passes::per_row(frame.rows(), 1, control, |rows| {
-        adjusted.residuals(
-            &combination,
-            &terms(rows.clone()),
-            &frame.covariates.block(rows),
-        )
+        left_over.of(&terms(rows.clone()), &frame.covariates.block(rows))
     })?;
     let mut weights = Matrix::from_rows(types.rows(), weights.chunks(types.rows()));
     // The covariates' part has the constant in it; its mean belongs to every type's response.

@@ -18,7 +18,7 @@ impl Whitening {
     pub fn of(functions: &Matrix, shares: &[f64]) -> Self {
         let means = functions.apply(shares);
         let centred = centred(functions, &means);
-        let (variances, axes) = centred.clone().weighted(shares).cross(&centred).eigen();
+        let (variances, axes) = centred.to_weighted(shares).cross(&centred).eigen();
         let factors: Vec<f64> = variances
             .iter()
             .map(|v| (v + FLOOR).sqrt().recip())

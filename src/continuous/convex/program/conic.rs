@@ -3,6 +3,8 @@
 use clarabel::algebra::CscMatrix;
 use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
 
+use super::rotation::Rotation;
+
 /// `constant + Σ factor · variable`.
 #[derive(Debug, Clone, Default)]
 pub struct Affine {
@@ -24,9 +26,16 @@ impl Affine {
             terms: vec![(variable, 1.0)],
         }
     }
+
+    pub fn as_variable(&self) -> Option<usize> {
+        match (self.constant, &self.terms[..]) {
+            (0.0, &[(variable, 1.0)]) => Some(variable),
+            _ => None,
+        }
+    }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Conic {
     /// To be minimised.
     pub objective: Vec<f64>,
@@ -53,7 +62,19 @@ pub enum Outcome {
 }
 
 impl Conic {
-    pub fn solve(&self) -> Outcome {
+    pub fn solve(mut self) -> Outcome {
+        let cones = 0..self.cones.len();
+        let rotations: Vec<_> = cones
+            .filter_map(|cone| Rotation::apply(&mut self, cone))
+            .collect();
+        let mut outcome = self.solve_as_it_stands();
+        if let Outcome::Solved { point, .. } | Outcome::Unbounded { ray: point } = &mut outcome {
+            rotations.iter().for_each(|rotation| rotation.undo(point));
+        }
+        outcome
+    }
+
+    fn solve_as_it_stands(&self) -> Outcome {
         match self.solve_with(DefaultSettings {
             verbose: false,
             ..DefaultSettings::default()

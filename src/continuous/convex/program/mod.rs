@@ -6,6 +6,8 @@
 mod answer;
 mod conic;
 mod inequalities;
+mod rotation;
+mod setting;
 mod solver;
 mod strength;
 
@@ -186,6 +188,12 @@ impl Program {
         let mut spread = self.spread.apply(variables);
         add_scaled(&mut spread, 1.0, &self.spread_at_centre);
         norm(&spread)
+    }
+
+    /// At least the number of dimensions of the noise that so many rows, and perhaps the cone, hold back.
+    fn binding_dimensions(&self, rows: usize, cone_binds: bool) -> usize {
+        let is_noisy = |row: &&[f64]| cone_binds && norm(&row[self.noise.clone()]) > 0.0;
+        (rows + self.spread.each_row().filter(is_noisy).count()).min(self.noise.len())
     }
 
     /// How far one unit of each direct effect moves a target.

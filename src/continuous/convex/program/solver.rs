@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use super::conic::{Affine, Conic, Outcome};
+use itertools::{Itertools, izip};
+
+use super::conic::Outcome;
+use super::setting::Setting;
 use super::{Budgets, Functional, Program};
 use crate::Result;
-use crate::continuous::matrix::{dot, norm};
+use crate::continuous::matrix::norm;
 use crate::control::Control;
 
 const MOST_ROUNDS: usize = 80;
+/// Rows that do not bind are dropped only in the first rounds, so that the search cannot cycle.
+const DROPPING_ROUNDS: usize = 6;
 /// A multiplier below this share of the largest belongs to a row that does not bind.
 const BINDING: f64 = 1e-4;
 
@@ -61,31 +66,18 @@ impl Task<'_> {
     ) -> Result<Solution> {
         let (start, moving) = (self.start(program), self.moving(program));
         let inequalities = &program.inequalities;
+        // Like a row, the confounding's cone is left out until a solution breaks it.
+        let mut needs_cone = true;
         if let Some(variables) = self.closed_form(program, &start) {
-            let is_within_budget = self
-                .budgets
-                .confounding
-                .is_none_or(|budget| program.confounding(&variables) <= budget + self.leeway);
-            let violated = if inequalities.is_empty() {
-                Vec::new()
-            } else {
-                inequalities.violated(&program.model(&variables), self.leeway, &[])
-            };
-            if moving.is_empty() || is_within_budget && violated.is_empty() {
-                let is_feasible = is_within_budget && violated.is_empty()
-                    || matches!(self.goal, Goal::Maximise(_));
-                return Ok(if is_feasible {
-                    self.optimum(program, variables, 0.0, 0)
-                } else {
-                    Solution::Infeasible
-                });
+            let violated = self.violated(program, &variables, &[]);
+            let is_feasible = violated.is_empty() && !self.is_too_confounded(program, &variables);
+            if is_feasible || moving.is_empty() && matches!(self.goal, Goal::Maximise(_)) {
+                return Ok(self.optimum(program, variables, 0.0, 0));
+            } else if moving.is_empty() {
+                return Ok(Solution::Infeasible);
             }
-            rows.extend(
-                violated
-                    .into_iter()
-                    .filter(|row| !rows.contains(row))
-                    .collect::<Vec<_>>(),
-            );
+            needs_cone = violated.is_empty() || !program.costly.is_empty();
+            *rows = rows.drain(..).chain(violated).unique().collect();
         } else if inequalities.is_empty() && self.escapes(program) {
             return Ok(Solution::Unbounded);
         }
@@ -93,58 +85,48 @@ impl Task<'_> {
             *rows = (0..inequalities.len()).collect();
         }
 
-        let (mut conic, scale) = self.conic(program, &start, &moving);
-        let (first_row, mut added) = (conic.half_spaces.len(), 0);
-        let spread_over = |mut variables: Vec<f64>, values: &[f64]| {
-            moving
-                .iter()
-                .zip(values)
-                .for_each(|(&variable, value)| variables[variable] += value);
-            variables
-        };
-        for _ in 0..MOST_ROUNDS {
+        let setting = Setting::new(self, program, &start, &moving);
+        let mut half_spaces = Vec::new();
+        for round in 0..MOST_ROUNDS {
             control.check()?;
-            conic.half_spaces.extend(
-                rows[added..]
+            half_spaces.extend(
+                rows[half_spaces.len()..]
                     .iter()
-                    .map(|&row| self.half_space(program, row, &start, &moving)),
+                    .map(|&row| setting.half_space(row)),
             );
-            added = rows.len();
-            let violated = match conic.solve() {
+            let violated = match setting.conic(&half_spaces, needs_cone).solve() {
                 Outcome::Solved { point, gap, prices } => {
-                    let variables = spread_over(start.clone(), &point);
-                    let violated =
-                        inequalities.violated(&program.model(&variables), self.leeway, rows);
-                    if violated.is_empty() {
-                        let floor = BINDING
-                            * prices
-                                .iter()
-                                .fold(1e-6, |largest, price| price.max(largest));
-                        let mut row_prices = prices[first_row..].iter();
-                        rows.retain(|_| row_prices.next().is_some_and(|price| *price > floor));
-                        let cone_binds = self.budgets.confounding.is_some()
-                            && prices.last().is_some_and(|price| *price > floor);
-                        let in_cone = program
-                            .spread
-                            .each_row()
-                            .filter(|row| norm(&row[program.noise.clone()]) > 0.0)
-                            .count();
-                        let binding = (rows.len() + if cone_binds { in_cone } else { 0 })
-                            .min(program.noise.len());
-                        return Ok(self.optimum(program, variables, gap * scale, binding));
+                    let variables = setting.added_to(start.clone(), &point);
+                    let violated = self.violated(program, &variables, rows);
+                    let breaks_cone = !needs_cone && self.is_too_confounded(program, &variables);
+                    let is_done = violated.is_empty() && !breaks_cone;
+                    let floor = BINDING * prices.iter().fold(1e-6, |most, price| price.max(most));
+                    // The fit keeps its rows, since those that bind set the test's degrees of freedom.
+                    if is_done || round < DROPPING_ROUNDS && !matches!(self.goal, Goal::Fit) {
+                        let priced = izip!(rows.drain(..), half_spaces, &prices);
+                        let binding = priced.filter(|(.., price)| **price > floor);
+                        (*rows, half_spaces) = binding
+                            .map(|(row, half_space, _)| (row, half_space))
+                            .unzip();
                     }
+                    if is_done {
+                        let cone_binds = needs_cone
+                            && self.budgets.confounding.is_some()
+                            && prices[prices.len() - 1] > floor;
+                        let binding = program.binding_dimensions(rows.len(), cone_binds);
+                        return Ok(self.optimum(program, variables, gap * setting.scale, binding));
+                    }
+                    needs_cone |= breaks_cone && violated.is_empty();
                     violated
                 }
                 Outcome::Unbounded { ray } => {
                     let direction = program
                         .directions
-                        .combine(&spread_over(vec![0.0; start.len()], &ray));
-                    let unit: Vec<f64> = direction
-                        .iter()
-                        .map(|entry| entry / norm(&direction))
-                        .collect();
+                        .combine(&setting.added_to(vec![0.0; start.len()], &ray));
+                    let length = norm(&direction);
+                    let unit: Vec<f64> = direction.iter().map(|entry| entry / length).collect();
                     let violated = inequalities.violated(&unit, 0.0, rows);
-                    if violated.is_empty() {
+                    if violated.is_empty() && std::mem::replace(&mut needs_cone, true) {
                         return Ok(Solution::Unbounded);
                     }
                     violated
@@ -156,6 +138,20 @@ impl Task<'_> {
         }
         rows.clear();
         Ok(Solution::Failed)
+    }
+
+    fn is_too_confounded(&self, program: &Program, variables: &[f64]) -> bool {
+        let budget = self.budgets.confounding;
+        budget.is_some_and(|budget| program.confounding(variables) > budget + self.leeway)
+    }
+
+    fn violated(&self, program: &Program, variables: &[f64], skip: &[usize]) -> Vec<usize> {
+        match program.inequalities.is_empty() {
+            true => Vec::new(),
+            false => program
+                .inequalities
+                .violated(&program.model(variables), self.leeway, skip),
+        }
     }
 
     fn optimum(
@@ -259,111 +255,5 @@ impl Task<'_> {
             variables[variable] = range[usize::from(target.slopes[variable] > 0.0)];
         }
         is_finite.then_some(variables)
-    }
-
-    /// The program without its rows, and the factor by which its objective was scaled down.
-    fn conic(&self, program: &Program, start: &[f64], moving: &[usize]) -> (Conic, f64) {
-        let place = |variable: usize| moving.binary_search(&variable).ok();
-        let ball = |radius: Affine, variables: Range<usize>| -> Vec<Affine> {
-            [radius]
-                .into_iter()
-                .chain(variables.filter_map(place).map(Affine::variable))
-                .collect()
-        };
-        let spread = |radius: Affine| -> Vec<Affine> {
-            let rows = program
-                .spread
-                .each_row()
-                .zip(&program.spread_at_centre)
-                .map(|(row, at_centre)| restricted(row, at_centre + dot(row, start), moving, 1.0));
-            let (varying, fixed): (Vec<_>, Vec<_>) = rows.partition(|row| !row.terms.is_empty());
-            let fixed_length = fixed
-                .iter()
-                .map(|row| row.constant * row.constant)
-                .sum::<f64>()
-                .sqrt();
-            [radius, Affine::constant(fixed_length)]
-                .into_iter()
-                .chain(varying)
-                .collect()
-        };
-
-        let (mut conic, mut scale) = (Conic::default(), 1.0);
-        match self.goal {
-            Goal::Maximise(target) => {
-                let slopes: Vec<f64> = moving
-                    .iter()
-                    .map(|&variable| target.slopes[variable])
-                    .collect();
-                scale = norm(&slopes).max(f64::MIN_POSITIVE);
-                conic.objective = slopes.iter().map(|slope| -slope / scale).collect();
-            }
-            Goal::Fit | Goal::LeastConfounding => {
-                conic.objective = (0..=moving.len())
-                    .map(|variable| f64::from(variable == moving.len()))
-                    .collect();
-                let length = Affine::variable(moving.len());
-                conic.cones.push(if matches!(self.goal, Goal::Fit) {
-                    ball(length, program.noise.clone())
-                } else {
-                    spread(length)
-                });
-            }
-        }
-        for (variable, &[least, greatest]) in program.direct.clone().zip(&self.budgets.direct) {
-            if let Some(place) = place(variable) {
-                conic.half_spaces.push(Affine {
-                    constant: start[variable] - least,
-                    terms: vec![(place, 1.0)],
-                });
-                conic.half_spaces.push(Affine {
-                    constant: greatest - start[variable],
-                    terms: vec![(place, -1.0)],
-                });
-            }
-        }
-        if let Noise::Within(radius) = self.noise {
-            conic
-                .cones
-                .push(ball(Affine::constant(radius), program.noise.clone()));
-        }
-        conic.cones.push(ball(
-            Affine::constant(self.budgets.tolerance),
-            program.slack.clone(),
-        ));
-        conic.cones.retain(|cone| cone.len() > 1);
-        conic.cones.extend(
-            self.budgets
-                .confounding
-                .map(|budget| spread(Affine::constant(budget + self.leeway))),
-        );
-        (conic, scale)
-    }
-
-    fn half_space(&self, program: &Program, row: usize, start: &[f64], moving: &[usize]) -> Affine {
-        let excess = program.functional(&program.inequalities.row(row, program.centre.len()));
-        let length = moving
-            .iter()
-            .map(|&variable| excess.slopes[variable].powi(2))
-            .sum::<f64>()
-            .sqrt();
-        restricted(
-            &excess.slopes,
-            excess.value(start) - self.leeway,
-            moving,
-            -1.0 / length.max(1e-6),
-        )
-    }
-}
-
-/// `factor · (constant + slopes · variables)`, in the moving variables alone.
-fn restricted(slopes: &[f64], constant: f64, moving: &[usize], factor: f64) -> Affine {
-    let terms = moving
-        .iter()
-        .enumerate()
-        .map(|(place, &variable)| (place, factor * slopes[variable]));
-    Affine {
-        constant: factor * constant,
-        terms: terms.filter(|(_, slope)| slope.abs() > 1e-13).collect(),
     }
 }

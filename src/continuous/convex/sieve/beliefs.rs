@@ -74,10 +74,7 @@ pub fn spread(model: &Model, control: &Control) -> Result<Matrix> {
         let values = model.terms.responses_of(rows.clone());
         sum.add_at(
             (0, 0),
-            &values
-                .clone()
-                .weighted(&frame.shares()[rows])
-                .cross(&values),
+            &values.to_weighted(&frame.shares()[rows]).cross(&values),
         );
     })?;
     // The baseline's terms are the features themselves; one that is not among them is no part of the type.

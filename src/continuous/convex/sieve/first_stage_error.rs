@@ -1,7 +1,6 @@
 //! How errors in the first stage's coefficients reach estimates that are built on its noise.
 
 use crate::Result;
-use crate::continuous::covariates::CovariateBlock;
 use crate::continuous::first_stage::FirstStage;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, dot, multiply};
@@ -22,6 +21,14 @@ enum Part {
     Tails,
 }
 
+/// For some rows, how their contributions to the estimates change with each cause's noise.
+pub struct NoiseSlopes {
+    /// The first contributions are these times the residual.
+    pub regressors: Matrix,
+    /// The slope of the residual, and those of the other contributions.
+    pub by_cause: Vec<(Vec<f64>, Matrix)>,
+}
+
 pub struct FirstStageError<'a> {
     frame: &'a Frame,
     stage: &'a FirstStage,
@@ -31,13 +38,13 @@ pub struct FirstStageError<'a> {
 }
 
 impl<'a> FirstStageError<'a> {
-    /// `slopes` gives, for some rows and each cause, the slope in that cause's noise of their `size` contributions.
+    /// There are `size` estimates.
     pub fn of(
         frame: &'a Frame,
         stage: &'a FirstStage,
         size: usize,
         control: &Control,
-        slopes: impl Fn(Rows) -> Vec<Matrix> + Sync,
+        slopes: impl Fn(Rows) -> NoiseSlopes + Sync,
     ) -> Result<Self> {
         let mut error = Self {
             frame,
@@ -65,22 +72,29 @@ impl<'a> FirstStageError<'a> {
                         .map(|(&n, &scale)| part.noise_slope(n, scale))
                         .collect();
                     multiply(&mut factors, &frame.shares()[rows.clone()]);
-                    let weighted = slopes[cause].clone().weighted(&factors);
-                    sums.add_at(
-                        (index * size, 0),
-                        &weighted.cross(&regressors[part.regressors()]),
-                    );
-                    if part == Part::Location {
-                        block.add_cross(sums, (index * size, width), &weighted);
-                    }
+                    let (of_residual, others) = &slopes.by_cause[cause];
+                    let mut add = |first: usize, values: &Matrix, factors: &[f64]| {
+                        sums.add_cross(
+                            (first, 0),
+                            values,
+                            &regressors[part.regressors()].to_weighted(factors),
+                        );
+                        if part == Part::Location {
+                            block.add_cross(sums, (first, width), values, factors);
+                        }
+                    };
+                    add(index * size + slopes.regressors.rows(), others, &factors);
+                    multiply(&mut factors, of_residual);
+                    add(index * size, &slopes.regressors, &factors);
                 }
             },
         )?;
         for (index, (_, part)) in error.parts.iter().enumerate() {
             let own = index * size..(index + 1) * size;
-            let on_covariates = sums
-                .part(own.clone(), width..sums.columns())
-                .times(&stage.location.covariate_inverse);
+            let mut on_covariates = sums.part(own.clone(), width..sums.columns());
+            if *part == Part::Location {
+                on_covariates = on_covariates.times(&stage.location.covariate_inverse);
+            }
             error.sensitivities.push((
                 sums.part(own, 0..[locations, scales][part.regressors()]),
                 on_covariates,
@@ -101,24 +115,24 @@ impl<'a> FirstStageError<'a> {
     /// Adds what these rows do to the estimates by way of the first stage, to the leading rows of `influence`.
     pub fn add_to(&self, influence: &mut Matrix, rows: Rows) {
         let regressors = self.regressors(rows.clone());
-        let block: CovariateBlock = self.frame.covariates.block(rows.clone());
+        let block = self.frame.covariates.block(rows.clone());
         for (&(cause, part), (on_regressors, on_covariates)) in
             self.parts.iter().zip(&self.sensitivities)
         {
-            let mut effect = on_regressors.times(&regressors[part.regressors()]);
-            if part == Part::Location {
-                effect = effect.plus(1.0, &block.combined(on_covariates));
-            }
-            let score = |row: usize| {
-                part.score(
-                    self.stage.noise[(cause, row)],
-                    self.stage.location.residuals[(cause, row)],
-                )
-            };
-            influence.add_at(
+            let pairs = self.stage.noise.row(cause)[rows.clone()]
+                .iter()
+                .zip(&self.stage.location.residuals.row(cause)[rows.clone()]);
+            let scores: Vec<f64> = pairs
+                .map(|(&n, &residual)| part.score(n, residual))
+                .collect();
+            influence.add_times(
                 (0, 0),
-                &effect.weighted(&rows.clone().map(score).collect::<Vec<_>>()),
+                on_regressors,
+                &regressors[part.regressors()].to_weighted(&scores),
             );
+            if part == Part::Location {
+                block.add_combined(influence, on_covariates, Some(&scores));
+            }
         }
     }
 }

@@ -6,9 +6,9 @@
 
 use itertools::Itertools;
 
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::basis::Basis;
 use crate::continuous::convex::program::WEAK;
-use crate::continuous::covariates::Adjusted;
 use crate::continuous::frame::Frame;
 use crate::continuous::passes::Rows;
 use crate::study::{Coded, count_distinct};

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::estimate::Estimate;
-use super::first_stage_error::FirstStageError;
+use super::first_stage_error::{FirstStageError, NoiseSlopes};
 use super::selection::Model;
 use super::targets::{Mediation, type_means};
 use crate::Result;
+use crate::continuous::adjusted::Residuals;
 use crate::continuous::cholesky::Cholesky;
-use crate::continuous::covariates::CovariateBlock;
 use crate::continuous::first_stage::FirstStage;
 use crate::continuous::frame::Family;
-use crate::continuous::matrix::{Matrix, add_scaled, multiply};
+use crate::continuous::matrix::{Matrix, add_products, add_scaled, multiply};
 use crate::continuous::passes::Rows;
 use crate::control::Control;
 
@@ -35,9 +35,10 @@ pub struct Errors {
 struct Influence<'a> {
     model: &'a Model<'a>,
     /// The whitener, the tests, then the residual.
-    combinations: Matrix,
+    combinations: Residuals,
     /// Those of the combinations whose moments with the residual are estimates.
     moments: Range<usize>,
+    moment_combinations: Residuals,
     identified: usize,
     /// The fitted coefficient of each response function on each feature of the type.
     table: Matrix,
@@ -150,30 +151,15 @@ impl<'a> Influence<'a> {
             .sum();
         Self {
             model,
-            combinations,
+            moment_combinations: model
+                .adjusted
+                .residuals(combinations.select_rows(moments.clone())),
+            combinations: model.adjusted.residuals(combinations),
             moments,
             identified: estimate.whitener.rows(),
             table,
             average_means,
         }
-    }
-
-    fn combined(
-        &self,
-        responses: &Matrix,
-        types: &Matrix,
-        rows: Rows,
-    ) -> (Matrix, CovariateBlock<'_>) {
-        let (features, block) = (
-            self.model.features(responses, types, rows.clone()),
-            self.model.covariates.block(rows),
-        );
-        (
-            self.model
-                .adjusted
-                .residuals(&self.combinations, &features, &block),
-            block,
-        )
     }
 
     /// With the first stage taken as known: the rows' influence on the moments, their types'
@@ -184,14 +170,13 @@ impl<'a> Influence<'a> {
             model.terms.responses_of(rows.clone()),
             model.terms.features_of(rows.clone()),
         );
-        let (combined, block) = self.combined(&responses, &types, rows.clone());
+        let features = model.features(&responses, &types, rows.clone());
+        let block = model.covariates.block(rows.clone());
+        let combined = self.combinations.of(&features, &block);
 
         let mut lengths = block.lengths(&model.adjusted.covariate_inverse);
         for coordinate in combined.each_row().take(self.identified) {
-            lengths
-                .iter_mut()
-                .zip(coordinate)
-                .for_each(|(length, value)| *length += value * value);
+            add_products(&mut lengths, coordinate, coordinate);
         }
         let mut residuals = sampling.left_out_factors(rows.clone(), &lengths);
         multiply(&mut residuals, combined.row(self.moments.end));
@@ -222,8 +207,8 @@ impl<'a> Influence<'a> {
         )
     }
 
-    /// For each cause: the slope in its noise of what [`Influence::own`] gives.
-    fn noise_slopes(&self, rows: Rows) -> Vec<Matrix> {
+    /// The slopes in each cause's noise of what [`Influence::own`] gives.
+    fn noise_slopes(&self, rows: Rows) -> NoiseSlopes {
         let terms = &self.model.terms;
         let (hidden, index) = (
             terms.hidden.slice(rows.clone()),
@@ -233,10 +218,10 @@ impl<'a> Influence<'a> {
             terms.responses_of(rows.clone()),
             terms.features(&hidden, &index),
         );
+        let features = self.model.features(&responses, &types, rows.clone());
         let regressors = self
-            .combined(&responses, &types, rows)
-            .0
-            .select_rows(self.moments.clone());
+            .moment_combinations
+            .of(&features, &self.model.covariates.block(rows));
         let slopes_in = |cause: usize| {
             let mut moved = hidden.clone();
             moved
@@ -253,9 +238,12 @@ impl<'a> Influence<'a> {
                 .map(|slope| -slope)
                 .collect();
             add_scaled(by_type.row_mut(0), 1.0, &of_residual);
-            Matrix::stack(&[&regressors.clone().weighted(&of_residual), &by_type])
+            (of_residual, by_type)
         };
-        (0..hidden.rows()).map(slopes_in).collect()
+        NoiseSlopes {
+            regressors,
+            by_cause: (0..hidden.rows()).map(slopes_in).collect(),
+        }
     }
 }
 
@@ -266,13 +254,7 @@ fn strength_directions(model: &Model, stage: &FirstStage) -> Matrix {
         return Matrix::empty(signal.rows());
     }
     let whitener = Cholesky::of(&signal.cross(signal)).whitener();
-    let noise = Matrix::from_fn(signal.rows(), signal.rows(), |a, b| {
-        let pairs = residuals.row(a).iter().zip(residuals.row(b));
-        pairs
-            .zip(model.frame.shares())
-            .map(|((a, b), share)| a * b * share)
-            .sum()
-    });
+    let noise = residuals.to_weighted(model.frame.shares()).cross(residuals);
     whitener
         .times(&noise)
         .cross(&whitener)

@@ -3,7 +3,7 @@
 use itertools::iproduct;
 
 use crate::Result;
-use crate::continuous::covariates::Adjusted;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::first_stage::{FirstStage, groups_needed};
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::Matrix;

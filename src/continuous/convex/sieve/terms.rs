@@ -4,7 +4,7 @@ use itertools::iproduct;
 
 use super::richness::Richness;
 use crate::continuous::basis::Basis;
-use crate::continuous::matrix::{Matrix, multiply};
+use crate::continuous::matrix::Matrix;
 use crate::continuous::passes::Rows;
 
 /// Rows of ψ and of φ, the constant being row 0 of each.
@@ -101,13 +101,13 @@ pub fn evaluate(
     features: &Matrix,
     others: &Matrix,
 ) -> Matrix {
-    let firsts = products
-        .iter()
-        .map(|product| responses.row(product.response));
-    let mut values = Matrix::from_rows(responses.columns(), firsts.chain(others.each_row()));
-    products
-        .iter()
-        .enumerate()
-        .for_each(|(row, product)| multiply(values.row_mut(row), features.row(product.feature)));
+    let mut values = Matrix::empty(responses.columns()).reserved(products.len() + others.rows());
+    for product in products {
+        values.push_product(
+            responses.row(product.response),
+            features.row(product.feature),
+        );
+    }
+    others.each_row().for_each(|row| values.push(row));
     values
 }

@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 
 use super::groups::Groups;
 use crate::Result;
-use crate::continuous::covariates::Adjusted;
+use crate::continuous::adjusted::Adjusted;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, add_scaled, dot};
 use crate::continuous::passes::{self, Rows};
@@ -180,11 +180,10 @@ impl<'a> Fits<'a> {
             has_covariates: !covariates.is_empty(),
         };
         let means = passes::sum(frame.rows(), (1, covariates.len()), control, |sum, rows| {
-            covariates.block(rows.clone()).add_cross(
-                sum,
-                (0, 0),
-                &Matrix::from_rows(rows.len(), [&frame.shares()[rows]]),
-            );
+            let ones = Matrix::from_fn(1, rows.len(), |_, _| 1.0);
+            covariates
+                .block(rows.clone())
+                .add_cross(sum, (0, 0), &ones, &frame.shares()[rows]);
         })?;
         let mut fits = Self {
             frame,
@@ -284,11 +283,8 @@ impl<'a> Fits<'a> {
             (self.groups.len() * levels, frame.covariates.len()),
             control,
             |sum, rows| {
-                let (weights, of_row) = (
-                    self.weights(rows.clone())
-                        .weighted(&frame.shares()[rows.clone()]),
-                    &self.level_of_row[rows.clone()],
-                );
+                let (weights, of_row) =
+                    (self.weights(rows.clone()), &self.level_of_row[rows.clone()]);
                 let below = Matrix::from_fn(sum.rows(), rows.len(), |at, row| {
                     if of_row[row] as usize <= at % levels {
                         weights[(at / levels, row)]
@@ -296,7 +292,8 @@ impl<'a> Fits<'a> {
                         0.0
                     }
                 });
-                frame.covariates.block(rows).add_cross(sum, (0, 0), &below);
+                let block = frame.covariates.block(rows.clone());
+                block.add_cross(sum, (0, 0), &below, &frame.shares()[rows]);
             },
         )
     }
