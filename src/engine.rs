@@ -88,7 +88,7 @@ pub fn honour_only(request: &Request, method: &str, honoured: &[&str]) -> Result
     match request
         .assume
         .stated()
-        .find(|name| !honoured.contains(name))
+        .find(|name| !honoured.contains(&name.as_str()))
     {
         Some(name) => refuse!(
             format!("assume.{name}"),

@@ -34,6 +34,8 @@ pub mod discrete;
 pub mod simulate;
 
 pub mod engine;
+pub mod query;
+
 pub mod graph;
 pub mod study;
 
@@ -44,5 +46,6 @@ pub mod critical;
 pub mod error;
 pub mod random;
 pub mod spec;
+pub mod threads;
 
 pub use error::{Error, Result};

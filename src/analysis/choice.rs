@@ -5,8 +5,9 @@ use super::{roles, validate};
 use crate::Result;
 use crate::continuous::identified::{self, Identified};
 use crate::continuous::{convex::Convex, generative::Generative, neural::Neural};
-use crate::discrete::{Discrete, Query};
+use crate::discrete::Discrete;
 use crate::engine::Engine;
+use crate::query::Query;
 use crate::spec::{Design, Estimand, Method, Request};
 use crate::table::Summary;
 
@@ -100,6 +101,6 @@ fn suits_discrete(request: &Request, summary: &Summary) -> Result<bool> {
     let on_curves = request
         .assume
         .stated()
-        .any(|name| !["monotone", "no_defiers"].contains(&name));
+        .any(|name| !["monotone", "no_defiers"].contains(&name.as_str()));
     Ok(all_discrete && (!on_curves || matches!(request.design, Design::Graph { .. })))
 }

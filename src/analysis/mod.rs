@@ -10,13 +10,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-use crate::continuous::{runtime, threads};
+use crate::continuous::runtime;
 use crate::control::{Control, Device};
 pub use crate::engine::Stage;
 use crate::engine::{Engine, pack, unpack};
 use crate::spec::{Report, Request};
 use crate::study::Study;
 use crate::table::{Summary, Table};
+use crate::threads;
 use crate::{Error, Result};
 use context::Context;
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::discrete::Query;
 use crate::graph::{Graph, NodeSet};
+use crate::query::Query;
 use crate::spec::{Design, Request};
 
 /// With more candidates than this, instruments are not looked for one at a time.

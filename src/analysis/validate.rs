@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::roles::{self, Role};
+use crate::continuous::shapes;
 use crate::spec::{Assumptions, Design, Estimand, Request};
 use crate::study::{count_interventions, find_level, interventions_from};
 use crate::table::{ColumnSummary, ColumnType, Summary, find_name};
@@ -251,21 +252,7 @@ fn assumptions(assume: &Assumptions) -> Result<()> {
             );
         }
     }
-    if assume
-        .outcome_range
-        .is_some_and(|[least, greatest]| least >= greatest)
-    {
-        refuse!(
-            "assume.outcome_range",
-            "must be [least, greatest], with the first below the second"
-        );
-    }
-    if let Some((name, _)) = assume.max_slope.iter().find(|(_, slope)| **slope < 0.0) {
-        refuse!(
-            format!("assume.max_slope.{name}"),
-            "limits the size of the slope, so it cannot be negative"
-        );
-    }
+    shapes::check(assume)?;
     if let Some((name, _)) = assume
         .direct_effect
         .iter()

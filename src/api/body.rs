@@ -9,7 +9,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use bytesize::ByteSize;
 use futures_util::stream::BoxStream;
-use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -140,8 +140,17 @@ async fn only_field(body: Chunks, boundary: String) -> Result<(Option<String>, C
         }
         Ok(chunk)
     });
-    // It also reads for as long as chunks are ready, so it is made to pause after each.
-    let body = body.then(|chunk| tokio::task::yield_now().map(|()| chunk));
+    // It also reads for as long as chunks are ready, so it is made to pause well short of that limit.
+    let counter = held.clone();
+    let body = body.then(move |chunk| {
+        let is_far_ahead = counter.load(Relaxed) > ENVELOPE / 4;
+        async move {
+            if is_far_ahead {
+                tokio::task::yield_now().await;
+            }
+            chunk
+        }
+    });
     let mut form = multer::Multipart::new(body, boundary);
     let field = form.next_field().await?;
     let field = field.filter(|field| field.name() == Some("file"));

@@ -110,6 +110,10 @@ async fn samples(
 async fn distribution(job: &FinishedJob, state: &AppState) -> Result<Distribution, Problem> {
     match (&job.request.estimand, job.model(state).await?) {
         (Estimand::Distribution { .. }, Some(model)) => blocking(move || unpack(&model)).await,
+        (Estimand::Distribution { .. }, None) => Err(Problem::new(
+            StatusCode::CONFLICT,
+            "the data refute this job's graph, so it learned no distribution; see its `warnings`",
+        )),
         _ => Err(Problem::new(
             StatusCode::CONFLICT,
             "this job learned no distribution; submit one whose `estimand.type` is `distribution`",

@@ -26,12 +26,11 @@ impl Adjusted {
     /// One pass over the rows, of which `features` gives `count` values each.
     pub fn of(
         covariates: &Covariates,
-        shares: &[f64],
         count: usize,
         control: &Control,
         features: impl Fn(Rows) -> Matrix + Sync,
     ) -> Result<Self> {
-        let factor = covariates.factor(shares, control)?;
+        let (factor, shares) = (covariates.factor(control)?, covariates.weights());
         let width = count + covariates.len();
         let moments = passes::sum(shares.len(), (count, width), control, |sum, rows| {
             let (values, block) = (features(rows.clone()), covariates.block(rows.clone()));

@@ -10,7 +10,7 @@ use super::matrix::Matrix;
 #[derive(Debug)]
 pub struct CovariateFactor {
     disjoint: Range<usize>,
-    /// One over the second moment of each disjoint term.
+    /// One over the second moment of each disjoint term, or zero for one that has no weight.
     precisions: Vec<f64>,
     /// Orthonormal combinations of the terms, for what the disjoint ones leave.
     whitener: Matrix,
@@ -24,7 +24,7 @@ impl CovariateFactor {
         let moments = gram.diagonal();
         let precisions: Vec<f64> = moments[disjoint.clone()]
             .iter()
-            .map(|moment| moment.max(1e-300).recip())
+            .map(|&moment| if moment > 1e-300 { moment.recip() } else { 0.0 })
             .collect();
         let others: Vec<usize> = (0..disjoint.start)
             .chain(disjoint.end..gram.rows())
@@ -60,7 +60,11 @@ impl CovariateFactor {
     }
 
     pub fn rank(&self) -> usize {
-        self.disjoint.len() + self.whitener.rows()
+        self.precisions
+            .iter()
+            .filter(|precision| **precision > 0.0)
+            .count()
+            + self.whitener.rows()
     }
 
     /// From some features' cross moments with the terms: their coefficients on the terms, and the second

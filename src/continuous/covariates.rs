@@ -25,7 +25,9 @@ pub struct Covariates {
     smooth: Vec<(Arc<Matrix>, Basis)>,
     numeric_names: Vec<String>,
     factors: Vec<(String, Arc<Coded>)>,
-    /// Every regression of a study needs it, so it is found once.
+    /// Each row's weight in a regression on the terms.
+    weights: Arc<[f64]>,
+    /// Every such regression needs it, so it is found once.
     factor: Arc<OnceLock<CovariateFactor>>,
 }
 
@@ -55,6 +57,7 @@ impl Covariates {
             smooth: vec![(Arc::new(numeric), Basis::linear(numeric_names.len()))],
             numeric_names,
             factors,
+            weights: shares.into(),
             factor: Arc::default(),
         })
     }
@@ -82,13 +85,28 @@ impl Covariates {
     }
 
     /// Just the constant.
-    pub fn none(rows: usize) -> Self {
+    pub fn none(&self) -> Self {
         Self {
-            smooth: vec![(Arc::new(Matrix::empty(rows)), Basis::linear(0))],
+            smooth: vec![(
+                Arc::new(Matrix::empty(self.weights.len())),
+                Basis::linear(0),
+            )],
             numeric_names: Vec::new(),
             factors: Vec::new(),
-            factor: Arc::default(),
+            ..self.reweighted(self.weights.clone())
         }
+    }
+
+    pub fn reweighted(&self, weights: Arc<[f64]>) -> Self {
+        Self {
+            weights,
+            factor: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// With further terms, such as curves of a first-stage index.
@@ -153,22 +171,23 @@ impl Covariates {
         })
     }
 
-    /// `shares` must be the same in every call.
-    pub fn factor(&self, shares: &[f64], control: &Control) -> Result<&CovariateFactor> {
+    pub fn factor(&self, control: &Control) -> Result<&CovariateFactor> {
         if let Some(factor) = self.factor.get() {
             return Ok(factor);
         }
         let labels = self.label_terms();
         let longest = labels.clone().map(|(terms, _)| terms).max_by_key(Rows::len);
-        // The last label stays among the other terms, where the constant makes it redundant.
-        let disjoint = longest.map_or(0..0, |terms| terms.start..terms.end - 1);
-        let factor = CovariateFactor::of(&self.gram(shares, control)?, disjoint);
+        let gram = self.gram(control)?;
+        // The last label that has any weight stays among the other terms, where the constant makes it redundant.
+        let labels = longest.unwrap_or_default();
+        let last = labels.clone().rfind(|&term| gram[(term, term)] > 0.0);
+        let factor = CovariateFactor::of(&gram, labels.start..last.unwrap_or(labels.start));
         Ok(self.factor.get_or_init(|| factor))
     }
 
     /// The terms' second moments.
-    fn gram(&self, shares: &[f64], control: &Control) -> Result<Matrix> {
-        let shape = (self.dense_len(), self.len());
+    fn gram(&self, control: &Control) -> Result<Matrix> {
+        let (shares, shape) = (self.weights(), (self.dense_len(), self.len()));
         let dense = passes::sum(shares.len(), shape, control, |sum, rows| {
             let (block, shares) = (self.block(rows.clone()), &shares[rows]);
             sum.add_upper_cross(&block.dense.to_weighted(shares), &block.dense);

@@ -14,6 +14,9 @@ pub mod wording;
 pub mod frame;
 pub mod nodes;
 
+pub mod responses;
+pub mod shapes;
+
 pub mod adjusted;
 pub mod basis;
 mod covariate_factor;
@@ -25,4 +28,3 @@ pub mod cholesky;
 pub mod matrix;
 pub mod passes;
 pub mod runtime;
-pub mod threads;

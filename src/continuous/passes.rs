@@ -5,9 +5,9 @@
 use std::ops::Range;
 
 use super::matrix::Matrix;
-use super::threads;
 use crate::Result;
 use crate::control::Control;
+use crate::threads;
 
 pub type Rows = Range<usize>;
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::basis::Marginal;
 use super::frame::{Family, Frame};
 use super::matrix::Matrix;
-use crate::spec::{Assumptions, Curvature, Direction};
+use super::shapes::{self, Quantity, Shape};
+use crate::spec::Assumptions;
 
 /// Shapes are imposed on types within this normal score (the central 98%). Further out, a
 /// model's curves are too poor a guide, and true shapes would be rejected.
@@ -39,8 +40,7 @@ pub struct Restrictions {
 impl Restrictions {
     /// On lines through the data, along each cause in turn.
     pub fn of(frame: &Frame, assume: &Assumptions) -> Self {
-        let shaped = assume.monotone.len() + assume.curvature.len() + assume.max_slope.len();
-        if shaped == 0 && assume.outcome_range.is_none() {
+        if shapes::stated(assume).is_empty() {
             return Self::on_lines(frame, assume, Vec::new());
         }
         let marginals: Vec<Marginal> = frame
@@ -84,8 +84,11 @@ impl Restrictions {
 
     fn on_lines(frame: &Frame, assume: &Assumptions, lines: Vec<Line>) -> Self {
         let (mut points, mut inequalities) = (Vec::new(), Vec::new());
+        let shapes = shapes::stated(assume);
         for line in lines {
-            inequalities.extend(line.inequalities(frame, assume, points.len()));
+            for shape in &shapes {
+                inequalities.extend(line.inequalities(frame, shape, points.len()));
+            }
             points.extend(line.places.iter().map(|&place| {
                 let mut point = line.anchor.clone();
                 point[line.cause] = place;
@@ -122,69 +125,49 @@ struct Line {
 }
 
 impl Line {
-    fn inequalities(&self, frame: &Frame, assume: &Assumptions, first: usize) -> Vec<Inequality> {
-        let is_own = |name: &String| frame.causes.position(name) == Some(self.cause);
-        let level = |place: usize| vec![(first + place, 1.0)];
-        let slope = |place: usize| {
-            let factor = (self.places[place + 1] - self.places[place]).recip();
-            vec![(first + place, -factor), (first + place + 1, factor)]
+    /// The line's points are those from `first` on.
+    fn inequalities(&self, frame: &Frame, shape: &Shape, first: usize) -> Vec<Inequality> {
+        let order = match shape.quantity {
+            Quantity::Level => 0,
+            _ if shape.cause().and_then(|name| frame.causes.position(name)) != Some(self.cause) => {
+                return Vec::new();
+            }
+            Quantity::Slope(_) => 1,
+            Quantity::Bend(_) => 2,
         };
-        let bend = |place: usize| {
-            let width = (self.places[place + 2] - self.places[place]) / 2.0;
-            let before = slope(place)
-                .into_iter()
-                .map(|(point, factor)| (point, -factor));
-            before
-                .chain(slope(place + 1))
-                .map(|(point, factor)| (point, factor / width))
-                .collect()
+        let (cause, outcome) = (frame.causes.list[self.cause].unit, frame.outcome_unit);
+        let standard = |end: f64| match order {
+            0 => outcome.to_standard(end),
+            _ => end * cause.deviation.powi(order as i32) / outcome.deviation,
         };
-        let mut all = Vec::new();
-        let mut require =
-            |quantity: &dyn Fn(usize) -> Vec<(usize, f64)>, span: usize, sign: f64, limit: f64| {
-                for place in 0..self.places.len().saturating_sub(span) {
-                    let terms = quantity(place)
-                        .into_iter()
-                        .map(|(point, factor)| (point, sign * factor))
-                        .collect();
-                    all.push(Inequality { terms, limit });
-                }
-            };
-        if let Some([least, greatest]) = assume.outcome_range {
-            require(&level, 0, 1.0, frame.outcome_unit.to_standard(greatest));
-            require(&level, 0, -1.0, -frame.outcome_unit.to_standard(least));
+        let [least, greatest] = shape.range.map(standard);
+        let sides = [(1.0, greatest), (-1.0, -least)]
+            .into_iter()
+            .filter(|(_, limit)| *limit != f64::INFINITY);
+        let places = 0..self.places.len().saturating_sub(order);
+        let inequality = |((sign, limit), place): ((f64, f64), usize)| {
+            let terms = self.derivative(order, place).into_iter();
+            Inequality {
+                terms: terms
+                    .map(|(place, factor)| (first + place, sign * factor))
+                    .collect(),
+                limit,
+            }
+        };
+        sides.cartesian_product(places).map(inequality).collect()
+    }
+
+    /// A divided difference, as factors on the response at the places from `place` on.
+    fn derivative(&self, order: usize, place: usize) -> Vec<(usize, f64)> {
+        if order == 0 {
+            return vec![(place, 1.0)];
         }
-        for (_, direction) in assume.monotone.iter().filter(|(name, _)| is_own(name)) {
-            require(
-                &slope,
-                1,
-                if *direction == Direction::Increasing {
-                    -1.0
-                } else {
-                    1.0
-                },
-                0.0,
-            );
-        }
-        for (_, curvature) in assume.curvature.iter().filter(|(name, _)| is_own(name)) {
-            require(
-                &bend,
-                2,
-                if *curvature == Curvature::Convex {
-                    -1.0
-                } else {
-                    1.0
-                },
-                0.0,
-            );
-        }
-        for (_, steepest) in assume.max_slope.iter().filter(|(name, _)| is_own(name)) {
-            let limit = steepest * frame.causes.list[self.cause].unit.deviation
-                / frame.outcome_unit.deviation;
-            require(&slope, 1, 1.0, limit);
-            require(&slope, 1, -1.0, limit);
-        }
-        all
+        let step = (self.places[place + order] - self.places[place]) / order as f64;
+        let part = |place: usize, sign: f64| {
+            let terms = self.derivative(order - 1, place).into_iter();
+            terms.map(move |(place, factor)| (place, sign * factor / step))
+        };
+        part(place, -1.0).chain(part(place + 1, 1.0)).collect()
     }
 }
 

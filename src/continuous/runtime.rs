@@ -1,10 +1,15 @@
 //! libtorch's per-thread and per-process state.
 
-use crate::control::Device;
-use crate::{Result, refuse};
+use std::sync::Once;
 
-/// Readies the calling thread. Parallelism comes from tasks, so OpenMP threads would only compete.
+use crate::control::Device;
+use crate::{Result, refuse, threads};
+
+/// Readies the calling thread and the helpers. Parallelism comes from tasks, so OpenMP threads would
+/// only compete.
 pub fn enter_thread() {
+    static HELPERS: Once = Once::new();
+    HELPERS.call_once(|| threads::on_each_helper(|| tch::set_num_threads(1)));
     tch::set_num_threads(1);
 }
 

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::frame::causes_of;
-use crate::spec::{Curvature, Design, Direction, Request, Response, rounded};
+use super::{responses, shapes};
+use crate::spec::{Design, Request, rounded};
 
 /// Names as a phrase: "a", "a and b", "a, b and c".
 pub fn listed(names: &[String]) -> String {
@@ -85,12 +86,7 @@ fn design(request: &Request) -> Vec<String> {
 }
 
 fn response(request: &Request) -> Option<String> {
-    let shape = match request.assume.response {
-        Response::Polynomial { degree: 1 } => "a straight line".into(),
-        Response::Polynomial { degree } => format!("a polynomial of degree {degree}"),
-        Response::Spline { knots } => format!("a sum of natural cubic splines with {knots} knots"),
-        _ => return None,
-    };
+    let shape = responses::stated(request.assume.response)?.phrase();
     Some(format!(
         "Each individual's {} is {shape} in {}, as you stated.",
         request.outcome(),
@@ -100,7 +96,7 @@ fn response(request: &Request) -> Option<String> {
 
 fn beliefs(request: &Request) -> Vec<String> {
     let (assume, outcome) = (&request.assume, request.outcome());
-    let every_type = format!("For every hidden type of individual, mean {outcome}");
+
     let mut all = Vec::new();
     if let Some(tolerance) = assume.tolerance.filter(|tolerance| *tolerance > 0.0) {
         all.push(format!(
@@ -116,30 +112,10 @@ fn beliefs(request: &Request) -> Vec<String> {
         )),
         None => {}
     }
-    if let Some([least, greatest]) = assume.outcome_range {
+    for shape in shapes::stated(assume) {
         all.push(format!(
-            "{every_type} stays between {least} and {greatest}."
-        ));
-    }
-    for (name, direction) in &assume.monotone {
-        let never = if *direction == Direction::Increasing {
-            "falls"
-        } else {
-            "rises"
-        };
-        all.push(format!("{every_type} never {never} as {name} rises."));
-    }
-    for (name, curvature) in &assume.curvature {
-        let shape = if *curvature == Curvature::Convex {
-            "convex"
-        } else {
-            "concave"
-        };
-        all.push(format!("{every_type} is {shape} in {name}."));
-    }
-    for (name, slope) in &assume.max_slope {
-        all.push(format!(
-            "{every_type} changes by at most {slope} for each unit of {name}."
+            "For every hidden type of individual, mean {outcome} {}.",
+            shape.phrase
         ));
     }
     for (name, range) in &assume.direct_effect {

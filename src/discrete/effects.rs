@@ -5,15 +5,16 @@ use itertools::Itertools;
 use super::bounds::{Halt, Layout, Program};
 use super::limit::Limits;
 use super::plug_in::PlugIn;
-use super::query::Query;
 use super::routes::Routes;
 use super::sample::{Sample, State};
 use super::target::Target;
 use super::{test_level, wording};
 use crate::Result;
 use crate::control::Control;
+use crate::query::Query;
 use crate::spec::{Effect, Range, Report, Status};
 use crate::study::Study;
+use crate::threads;
 
 /// One effect on its way.
 struct Case<'a> {
@@ -161,13 +162,22 @@ impl Job<'_> {
             }
             let pooled = layout.pooled();
             let pooled = pooled.as_ref().map(|layout| self.program(layout));
-            for (done, case) in cases.iter_mut().enumerate().filter(|(_, c)| !c.is_settled) {
-                let share = (index * count + done) as f64 / (layouts.len() * count) as f64;
-                self.control.advance(share)?;
-                if let Some(pooled) = &pooled {
-                    case.limits.backstop = finished(pooled.limits(self.target, &case.states))?;
+            let mut open = cases
+                .iter_mut()
+                .filter(|case| !case.is_settled)
+                .collect_vec();
+            let found = threads::each(open.len(), |case| {
+                (self.control)
+                    .advance((index * count + case) as f64 / (layouts.len() * count) as f64)?;
+                let limits =
+                    |program: &Program| finished(program.limits(self.target, &open[case].states));
+                Ok((pooled.as_ref().map(limits).transpose()?, limits(&program)?))
+            })?;
+            for (case, (backstop, limits)) in open.iter_mut().zip(found) {
+                if let Some(backstop) = backstop {
+                    case.limits.backstop = backstop;
                 }
-                match finished(program.limits(self.target, &case.states))? {
+                match limits {
                     Some([below, above]) => {
                         case.limits.below.push(below);
                         case.limits.above.push(above);

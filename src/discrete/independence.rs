@@ -1,7 +1,6 @@
 //! Tests of the independences that a graph's missing edges imply.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::sample::{Sample, cells_of};
@@ -11,6 +10,7 @@ use crate::control::Control;
 use crate::critical::critical_value;
 use crate::graph::{Graph, Node};
 use crate::spec::{Report, Request};
+use crate::threads;
 
 /// Larger tables are too sparse to refute anything.
 const MOST_CELLS: usize = 1 << 16;
@@ -57,18 +57,15 @@ pub fn refute(
         }
     }
     let level = test_level(request) / tests.len() as f64;
-    let test = |nodes| {
-        let failure = control
+    let strengths = threads::each(tests.len(), |test| {
+        control
             .check()
-            .map(|()| dependence(sample, nodes, level))
-            .transpose()?;
-        Some(failure.map(|strength| (strength, nodes)))
-    };
-    let mut failures: Vec<_> = tests
-        .par_iter()
-        .map(Vec::as_slice)
-        .filter_map(test)
-        .collect::<Result<_>>()?;
+            .map(|()| dependence(sample, &tests[test], level))
+    })?;
+    let failures = strengths.into_iter().zip(&tests);
+    let mut failures = failures
+        .filter_map(|(strength, nodes)| Some((strength?, nodes)))
+        .collect_vec();
     if implied > 0 {
         let figures = json!({"implied": implied, "tested": tests.len(), "failed": failures.len()});
         report.diagnostics.insert("independences".into(), figures);

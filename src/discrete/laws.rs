@@ -6,9 +6,9 @@
 use itertools::Itertools;
 
 use super::circuit::{Circuit, MOST_CELLS, MOST_WORK, Operation, Oversized, Wire};
-use super::query::Query;
 use super::sample::{Sample, cells_of};
 use crate::graph::{Conditional, Graph, Node, NodeSet, Piece, Reduction};
+use crate::query::Query;
 use crate::{Error, Result};
 
 #[derive(Clone)]

@@ -9,7 +9,6 @@ mod laws;
 mod learn;
 mod limit;
 mod plug_in;
-mod query;
 mod routes;
 mod sample;
 mod target;
@@ -17,12 +16,11 @@ mod validate;
 mod wording;
 
 pub use learn::{Distribution, Generator};
-pub use query::Query;
-pub use wording::{identification, premises};
 
 use crate::Result;
 use crate::control::Control;
 use crate::engine::{Engine, Stage, pack};
+use crate::query::{Query, identification, premises};
 use crate::spec::{DiscreteSettings, Estimand, Method, Report, Request};
 use crate::study::{Study, count_interventions};
 use crate::table::Summary;
@@ -49,10 +47,10 @@ impl Engine for Discrete {
         let query = Query::new(request)?;
         let sample = Sample::new(study, &query.graph)?;
         let mut report = Report {
-            assumptions: wording::premises(request, &query),
+            assumptions: premises(request, &query),
             ..Report::default()
         };
-        wording::identification(&query, &mut report)?;
+        identification(&query, &mut report)?;
         let settings = match &request.method {
             Method::Discrete(settings) => settings.clone(),
             _ => DiscreteSettings::default(),
@@ -63,17 +61,22 @@ impl Engine for Discrete {
             "test_independences".into(),
             settings.test_independences.into(),
         );
-        let model = if matches!(request.estimand, Estimand::Distribution { .. }) {
-            Some(pack(&learn::fit(
+        let model = match request.estimand {
+            Estimand::Distribution { .. } if refuted => {
+                report.warnings.push("No distribution was learned. Add the missing edges, or set `method.test_independences` to false to learn from this graph all the same.".into());
+                None
+            }
+            Estimand::Distribution { .. } => Some(pack(&learn::fit(
                 request,
                 &query,
                 &sample,
                 &mut report,
                 control,
-            )?)?)
-        } else {
-            effects::estimate(study, &query, &sample, refuted, &mut report, control)?;
-            None
+            )?)?),
+            _ => {
+                effects::estimate(study, &query, &sample, refuted, &mut report, control)?;
+                None
+            }
         };
         let report = Box::new(report);
         Ok(Stage::Done { report, model })

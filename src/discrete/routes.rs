@@ -3,7 +3,7 @@
 use super::bounds::{Layout, MOST_PROGRAM_CELLS};
 use super::circuit::Wire;
 use super::laws::Laws;
-use super::query::Query;
+use crate::query::Query;
 use crate::spec::{Estimand, Request};
 use crate::{Result, refuse};
 

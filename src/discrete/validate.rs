@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::bounds::Layout;
-use super::query::Query;
 use crate::engine::honour_only;
+use crate::query::Query;
 use crate::spec::{Design, Estimand, Request};
 use crate::study::{find_level, interventions_from};
 use crate::table::{ColumnSummary, ColumnType, Summary, find_name};

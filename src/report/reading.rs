@@ -8,7 +8,8 @@ use crate::spec::{Effect, Estimand, Report, Request, Status, rounded};
 /// What the result says, in words that can be quoted. It claims nothing that the figures do not show.
 pub fn reading(request: &Request, report: &Report) -> String {
     let mut sentences = match request.estimand {
-        Estimand::Distribution { .. } => vec!["The interventional distribution was learned. Ask this job for probabilities or samples.".into()],
+        Estimand::Distribution { .. } if !report.diagnostics.contains_key("total_variation") => vec!["The data refute the graph, so no distribution was learned.".into()],
+Estimand::Distribution { .. } => vec!["The interventional distribution was learned. Ask this job for probabilities or samples.".into()],
         _ => effects(request, report),
     };
     sentences.extend(sensitivity(request, report));

@@ -38,20 +38,10 @@ pub struct Assumptions {
 
 impl Assumptions {
     /// The names of the fields that differ from their defaults.
-    pub fn stated(&self) -> impl Iterator<Item = &'static str> {
-        [
-            ("response", self.response != Response::default()),
-            ("tolerance", self.tolerance.is_some()),
-            ("max_confounding", self.max_confounding.is_some()),
-            ("outcome_range", self.outcome_range.is_some()),
-            ("monotone", !self.monotone.is_empty()),
-            ("curvature", !self.curvature.is_empty()),
-            ("max_slope", !self.max_slope.is_empty()),
-            ("direct_effect", !self.direct_effect.is_empty()),
-            ("no_defiers", self.no_defiers),
-        ]
-        .into_iter()
-        .filter_map(|(name, stated)| stated.then_some(name))
+    pub fn stated(&self) -> impl Iterator<Item = String> {
+        let (usual, own) = (serde_json::json!(Self::default()), serde_json::json!(self));
+        let fields = own.as_object().cloned().into_iter().flatten();
+        fields.filter_map(move |(name, value)| (usual.get(&name) != Some(&value)).then_some(name))
     }
 }
 

@@ -1,7 +1,10 @@
 //! Effects in any graph, and their intervals.
 
+use causal_bounds::analysis::{Plan, Stage};
+use causal_bounds::control::Control;
 use causal_bounds::random::stream;
 use causal_bounds::spec::{Effect, Status};
+use causal_bounds::table::Summary;
 use itertools::Itertools;
 use rand::RngExt;
 use serde_json::{Map, Value, json};
@@ -178,6 +181,29 @@ fn a_missing_edge_is_rejected() {
         contrast("X -> M -> Y", untested, &exact(&model)).status,
         Status::Bounded
     );
+}
+
+#[test]
+fn a_refuted_graph_learns_no_distribution() {
+    let model = Model::random(&mut stream(0, "edge", &[]), "X -> M -> Y; X -> Y", 2);
+    let data = exact(&model);
+    for is_tested in [true, false] {
+        let job = json!({
+            "design": {"type": "graph", "graph": "X -> M -> Y"}, "treatments": ["X"], "count": "n",
+            "estimand": {"type": "distribution"},
+            "method": {"type": "discrete", "test_independences": is_tested},
+        });
+        let plan = Plan::new(&serde_json::from_value(job).unwrap(), &Summary::of(&data)).unwrap();
+        let Ok(Stage::Done { report, model }) = plan.prepare(data.clone(), &Control::default())
+        else {
+            panic!("the job did not end");
+        };
+        assert_eq!(model.is_none(), is_tested);
+        assert_eq!(
+            report.warnings.concat().contains("No distribution"),
+            is_tested
+        );
+    }
 }
 
 #[test]

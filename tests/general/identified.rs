@@ -1,6 +1,6 @@
 //! Identified effects against closed forms.
 
-use causal_bounds::spec::Status;
+use causal_bounds::spec::{Report, Status};
 use causal_bounds::table::Table;
 use serde_json::{Value, json};
 
@@ -183,20 +183,25 @@ fn a_treatment_that_a_covariate_fixes_has_no_estimate() {
 }
 
 #[test]
-fn noise_that_changes_shape_is_reported() {
-    let table = simulate(["x", "m", "y"], 4000, 9, |[x, b, c, ..]| {
-        let m = x + x.signum() * (b * b - 1.0);
-        [x, m, m + c]
+fn noise_that_changes_shape_is_followed() {
+    // The noise is normal where x is 0, and where it is 1 a little more or less than ±1.
+    let table = simulate(["x", "m", "y"], 20_000, 9, |[u, a, b, c, d, ..]| {
+        let is_treated = u + a > 0.0;
+        let m = if is_treated { b.signum() + 0.2 * d } else { b };
+        [f64::from(is_treated), m, m * m * m * m / 4.0 + u + c]
     });
-    let warns = |table| {
-        run(table, FRONT_DOOR, json!({}))
-            .warnings
-            .concat()
-            .contains("changes shape")
-    };
-    assert!(warns(&table));
-    let plain = front_door(4000, 9);
-    assert!(!warns(&plain));
+    let fourth_moment = 1.0 + 6.0 * 0.04 + 3.0 * 0.0016;
+    let report = run(&table, FRONT_DOOR, surely(json!({})));
+    assert_holds(&report, fourth_moment / 4.0, 0.15);
+    assert_holds(
+        &run(&table, FRONT_DOOR, surely(json!({"at": [{"x": 0}]}))),
+        0.75,
+        0.4,
+    );
+
+    let is_said = |report: Report| report.assumptions.concat().contains("changes shape");
+    assert!(is_said(report));
+    assert!(!is_said(run(&front_door(4000, 9), FRONT_DOOR, json!({}))));
 }
 
 #[test]

@@ -5,11 +5,11 @@ mod curves;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use curves::Marginal;
-use curves::{BOUNDARY, Curves};
+use curves::Curves;
+pub use curves::{BOUNDARY, Marginal};
 
 use super::matrix::{Matrix, multiply};
-use super::threads;
+use crate::threads;
 
 /// The richest level of [`Basis::ladder`].
 pub const TOP_LEVEL: usize = 5;
@@ -57,34 +57,17 @@ impl Basis {
         Self::new(additive(&curves, 1), curves)
     }
 
-    /// Every product of powers up to a total degree.
-    pub fn polynomial(points: &Matrix, shares: &[f64], degree: usize) -> Self {
-        if degree == 1 {
+    /// Every product of powers up to a total `degree`, and in each variable a natural cubic spline with
+    /// these inner `knots`, given as normal scores.
+    pub fn of_curves(points: &Matrix, shares: &[f64], degree: usize, knots: &[f64]) -> Self {
+        if degree == 1 && knots.is_empty() {
             return Self::linear(points.rows());
         }
-        let curves = curves_of(points, shares, degree, &[]);
+        let knots: Vec<_> = knots.iter().map(|&score| (score, degree + 1)).collect();
+        let curves = curves_of(points, shares, degree, &knots);
+        let powers = (1..=degree).flat_map(|degree| monomials(&curves, degree));
         Self::new(
-            (1..=degree)
-                .flat_map(|degree| monomials(&curves, degree))
-                .collect(),
-            curves,
-        )
-    }
-
-    /// How many terms [`Basis::polynomial`] has at most.
-    pub fn polynomial_size(variables: usize, degree: usize) -> usize {
-        (1..=degree).fold(1_usize, |count, step| {
-            count.saturating_mul(variables + step) / step
-        }) - 1
-    }
-
-    /// A sum of natural cubic splines, one in each variable, counting the two outer knots.
-    pub fn spline(points: &Matrix, shares: &[f64], knots: usize) -> Self {
-        let score = |knot: usize| BOUNDARY * (2.0 * knot as f64 / (knots - 1) as f64 - 1.0);
-        let inner: Vec<_> = (1..knots - 1).map(|knot| (score(knot), 2)).collect();
-        let curves = curves_of(points, shares, 1, &inner);
-        Self::new(
-            [additive(&curves, 1), additive(&curves, 2)].concat(),
+            powers.chain(additive(&curves, degree + 1)).collect(),
             curves,
         )
     }

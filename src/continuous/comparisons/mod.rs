@@ -130,13 +130,9 @@ impl Data {
     fn compare(&self, study: &Study, control: &Control) -> Result<Linear> {
         let count = self.treatments.len();
         let outcome = count + self.instruments.len();
-        let adjusted = Adjusted::of(
-            &self.covariates,
-            &self.sampling.shares,
-            outcome + 1,
-            control,
-            |rows| self.features(rows),
-        )?;
+        let adjusted = Adjusted::of(&self.covariates, outcome + 1, control, |rows| {
+            self.features(rows)
+        })?;
         let treatments = Matrix::identity(outcome + 1).select_rows(0..count);
         let direct = adjusted.factor(0..count);
         let instruments = adjusted.factor(count..outcome).whitener();

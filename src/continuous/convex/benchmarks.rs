@@ -24,7 +24,7 @@ pub fn of(frame: &Frame, control: &Control) -> Result<Vec<Benchmark>> {
     let parents = 0..frame.parents.len();
     let causes = parents.end..parents.end + frame.causes.len();
     let outcome = causes.end;
-    let adjusted = Adjusted::of(covariates, frame.shares(), outcome + 1, control, |rows| {
+    let adjusted = Adjusted::of(covariates, outcome + 1, control, |rows| {
         let parts = [&frame.parents.values, &frame.causes.values, &frame.outcome]
             .map(|part| part.slice(rows.clone()));
         Matrix::stack(&parts.each_ref())

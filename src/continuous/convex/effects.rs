@@ -9,12 +9,12 @@ use crate::Result;
 use crate::continuous::frame::{Family, Frame, parents_of};
 use crate::continuous::matrix::add_scaled;
 use crate::continuous::passes::Rows;
-use crate::continuous::threads;
 use crate::continuous::variables::Unit;
 use crate::continuous::wording::listed;
 use crate::control::Control;
 use crate::spec::{Effect, Range, Report, Request, Status, rounded};
 use crate::study::Study;
+use crate::threads;
 
 /// Interventions are solved in runs of this many, each starting from its neighbour's rows.
 const RUN: usize = 10;

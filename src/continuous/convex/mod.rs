@@ -8,7 +8,7 @@ mod sieve;
 mod threshold;
 
 use super::frame::{self, Family, Frame, causes_of, parents_of, term_count};
-use super::wording;
+use super::{responses, wording};
 use crate::control::Control;
 use crate::engine::{Engine, Stage};
 use crate::spec::{Estimand, FirstStageKind, Method, Report, Request, Response};
@@ -70,10 +70,8 @@ impl Engine for Convex {
                 "the convex method bounds a `mean` or a `probability`; leave `method` out for this estimand"
             );
         }
-        if !matches!(
-            request.assume.response,
-            Response::Auto {} | Response::Polynomial { .. } | Response::Spline { .. }
-        ) {
+        let response = request.assume.response;
+        if response != (Response::Auto {}) && responses::stated(response).is_none() {
             refuse!(
                 "assume.response.type",
                 "this response needs `method: {{\"type\": \"neural\"}}`"
@@ -149,7 +147,7 @@ impl Engine for Convex {
         let is_constrained = request
             .assume
             .stated()
-            .any(|name| !["response", "tolerance", "direct_effect"].contains(&name));
+            .any(|name| !["response", "tolerance", "direct_effect"].contains(&name.as_str()));
         let solves = if is_constrained {
             (interventions + 30.0) * 4e-3 * (causes * causes) as f64
         } else {

@@ -54,7 +54,7 @@ pub fn test(
     }
     let basis = ladder.up_to(2);
     let count = basis.len() + summaries.rows();
-    let adjusted = Adjusted::of(&frame.covariates, frame.shares(), count, control, |rows| {
+    let adjusted = Adjusted::of(&frame.covariates, count, control, |rows| {
         Matrix::stack(&[
             &basis.evaluate(&frame.parents.values.slice(rows.clone())),
             &summaries.slice(rows),

@@ -71,18 +71,12 @@ impl Location {
         };
         let products = ladder.len()..ladder.len() + parents.rows() * terms.modifiers.rows();
         let causes = products.end..products.end + frame.causes.len();
-        let adjusted = Adjusted::of(
-            &frame.covariates,
-            frame.shares(),
-            causes.end,
-            control,
-            |rows| {
-                Matrix::stack(&[
-                    &terms.evaluate(frame, &parents.slice(rows.clone()), rows.clone()),
-                    &frame.causes.values.slice(rows),
-                ])
-            },
-        )?;
+        let adjusted = Adjusted::of(&frame.covariates, causes.end, control, |rows| {
+            Matrix::stack(&[
+                &terms.evaluate(frame, &parents.slice(rows.clone()), rows.clone()),
+                &frame.causes.values.slice(rows),
+            ])
+        })?;
 
         let levels: Vec<Rows> = (1..=TOP_LEVEL)
             .map(|level| ladder.count_up_to(level - 1)..ladder.count_up_to(level))

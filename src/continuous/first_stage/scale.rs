@@ -7,7 +7,6 @@ use super::{Location, groups_needed};
 use crate::Result;
 use crate::continuous::adjusted::Adjusted;
 use crate::continuous::basis::Basis;
-use crate::continuous::covariates::Covariates;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, dot};
 use crate::continuous::passes::{self, Rows};
@@ -70,18 +69,12 @@ impl Scale {
                 .for_each(|size| *size = if deviation == 0.0 { 1.0 } else { *size / mean });
         }
         let ladder = location.ladder.up_to(TOP_LEVEL);
-        let adjusted = Adjusted::of(
-            &frame.covariates,
-            shares,
-            ladder.len() + causes,
-            control,
-            |rows| {
-                Matrix::stack(&[
-                    &ladder.evaluate(&parents.slice(rows.clone())),
-                    &sizes.slice(rows),
-                ])
-            },
-        )?;
+        let adjusted = Adjusted::of(&frame.covariates, ladder.len() + causes, control, |rows| {
+            Matrix::stack(&[
+                &ladder.evaluate(&parents.slice(rows.clone())),
+                &sizes.slice(rows),
+            ])
+        })?;
         let levels: Vec<Rows> = (1..=TOP_LEVEL)
             .map(|level| ladder.count_up_to(level - 1)..ladder.count_up_to(level))
             .collect();
@@ -103,13 +96,7 @@ impl Scale {
     fn fit_logs(&mut self, frame: &Frame, sizes: &Matrix, control: &Control) -> Result<()> {
         let (shares, parents) = (frame.shares(), &frame.parents.values);
         let terms = |rows: Rows| self.basis.evaluate(&parents.slice(rows));
-        let centred = Adjusted::of(
-            &Covariates::none(frame.rows()),
-            shares,
-            self.basis.len(),
-            control,
-            terms,
-        )?;
+        let centred = Adjusted::of(&frame.covariates.none(), self.basis.len(), control, terms)?;
         let whitener = centred.factor(0..self.basis.len()).whitener();
         self.whitener = Matrix::zeros(whitener.rows() + 1, whitener.columns() + 1);
         self.whitener.add_at((1, 1), &whitener);

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::continuous::matrix::Matrix;
 use crate::continuous::nodes::Nodes;
-use crate::discrete::Query;
 use crate::graph::{Graph, Node, NodeSet};
+use crate::query::Query;
 
 const HIDDEN: usize = 24;
 

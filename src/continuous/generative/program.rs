@@ -14,7 +14,7 @@ use crate::continuous::nodes::{Nodes, draw_rows};
 use crate::continuous::runtime::torch_device;
 use crate::continuous::variables::Unit;
 use crate::control::Control;
-use crate::discrete::Query;
+use crate::query::Query;
 use crate::random::{Stream, stream};
 
 /// Draws in each step.

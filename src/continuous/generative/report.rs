@@ -6,7 +6,7 @@ use serde_json::json;
 use super::program::{AUDIT, BATCH, Program};
 use crate::Result;
 use crate::continuous::learning::{Run, merge_restarts};
-use crate::discrete::{Query, identification, premises};
+use crate::query::{Query, identification, premises};
 use crate::spec::{Effect, Report, Status, rounded};
 use crate::study::Study;
 

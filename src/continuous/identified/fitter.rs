@@ -1,25 +1,22 @@
 //! From the steps of a recipe to their laws.
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use rand::seq::SliceRandom;
 
+use super::bands::{Bands, Chances};
 use super::law::{Fitted, Law, Noise, draw};
 use super::population::{self, Donors, LEFT_OUT, Population};
 use super::recipe::{Source, Step};
 use super::regression::{Change, Regression, Sample};
 use crate::Result;
-use crate::continuous::matrix::{Matrix, dot};
+use crate::continuous::matrix::Matrix;
 use crate::continuous::nodes::Nodes;
 use crate::control::Control;
 use crate::graph::Node;
 use crate::random::Stream;
-use crate::study::quantiles;
 
 /// A fitted spread stays above this share of the mean spread.
 const LEAST_SPREAD: f64 = 0.1;
-/// Noise is said to change shape when its context moves the share of it above a quartile by this
-/// much, in root mean square.
-const CHANGING_SHAPE: f64 = 0.08;
 
 /// Fits the steps of a recipe, and keeps notes for the report.
 pub struct Fitter<'a> {
@@ -89,8 +86,9 @@ impl Fitter<'_> {
                     Ok(own(values).plus(-1.0, &mean.predict(0, &points(values), control)?))
                 };
                 let spread = regress(0, &|values| Ok(residuals(values)?.map(f64::abs)))?;
-                let (pool, donors) = match generated {
-                    Some(generate) => (generate(0)?.values, None),
+                let first = generated.map(|generate| generate(0)).transpose()?;
+                let (pool, donors) = match &first {
+                    Some(first) => (first.values.clone(), None),
                     None => {
                         let donors = Donors::draw(nodes, &mut self.rng);
                         (nodes.values.select_columns(&donors.rows), Some(donors))
@@ -107,13 +105,31 @@ impl Fitter<'_> {
                 let mut residuals = scaled(&pool)?.row(0).to_vec();
                 if donors.is_none() {
                     residuals.shuffle(&mut self.rng);
-                } else if self.changes_shape(points(&nodes.values), scaled(&nodes.values)?)? {
-                    self.changing.push(step.node);
                 }
+                let bands = Bands::of(&residuals);
+                let in_bands = |values: &Matrix| Ok(bands.indicators(scaled(values)?.row(0)));
+                let (values, weights) = match &first {
+                    Some(first) => (&first.values, first.shares()),
+                    None => (&nodes.values, nodes.sampling.shares.clone()),
+                };
+                let sample = Sample {
+                    points: points(values),
+                    responses: in_bands(values)?,
+                    weights,
+                };
+                let effective = nodes.sampling.effective.min(values.columns() as f64);
+                let trial = Regression::fit(&sample, effective, 0, std::iter::empty(), control)?;
+                let regression = (trial.terms > 1)
+                    .then(|| regress(0, &in_bands))
+                    .transpose()?;
+                self.changing
+                    .extend(regression.is_some().then_some(step.node));
+                let chances = regression.map(|regression| Box::new(Chances { bands, regression }));
                 let spread = Box::new(spread);
                 (
                     mean,
                     Noise::Residuals {
+                        chances,
                         spread,
                         least_spread,
                         residuals,
@@ -129,32 +145,6 @@ impl Fitter<'_> {
             mean,
             noise,
         })
-    }
-
-    /// Whether the points say which side of a quartile the noise falls on.
-    fn changes_shape(&self, points: Matrix, noise: Matrix) -> Result<bool> {
-        let sampling = &self.nodes.sampling;
-        let cuts = quantiles(noise.row(0), &sampling.shares, &[0.25, 0.5, 0.75]);
-        let is_above = |cut: usize, row| f64::from(noise[(0, row)] > cuts[cut]);
-        let sample = Sample {
-            points,
-            responses: Matrix::from_fn(cuts.len(), sampling.rows(), is_above),
-            weights: sampling.shares.clone(),
-        };
-        let fit = Regression::fit(
-            &sample,
-            sampling.effective,
-            0,
-            std::iter::empty(),
-            self.control,
-        )?;
-        let fitted = fit.predict(0, &sample.points, self.control)?;
-        let moves = fitted.each_row().any(|row| {
-            let mean = dot(row, &sampling.shares);
-            let squares = izip!(row, &sampling.shares).map(|(p, share)| (p - mean).powi(2) * share);
-            squares.sum::<f64>().sqrt() > CHANGING_SHAPE
-        });
-        Ok(moves)
     }
 }
 

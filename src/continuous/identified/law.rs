@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::izip;
 
+use super::bands::Chances;
 use super::population::{Donors, Population, normalised};
 use super::regression::Regression;
 use crate::Result;
@@ -37,6 +38,8 @@ pub enum Noise {
         least_spread: f64,
         residuals: Vec<f64>,
         donors: Option<Donors>,
+        /// `None` when the noise keeps one shape.
+        chances: Option<Box<Chances>>,
     },
 }
 
@@ -75,6 +78,7 @@ impl Fitted {
                 least_spread,
                 residuals,
                 donors,
+                chances,
             } => {
                 let weights = (donors.as_ref()).map_or_else(
                     || vec![1.0; residuals.len()],
@@ -83,6 +87,14 @@ impl Fitted {
                 population.reweigh(&weights);
                 // The two regressions already carry the error in location and size.
                 let shares = normalised(weights);
+                if let Some(chances) = chances {
+                    population.reweigh(&chances.weights(
+                        replicate,
+                        &points,
+                        (residuals, &shares),
+                        control,
+                    )?);
+                }
                 let centre = dot(residuals, &shares);
                 let sizes: Vec<f64> = residuals.iter().map(|r| (r - centre).abs()).collect();
                 let size = dot(&sizes, &shares);

@@ -6,6 +6,7 @@
 
 mod report;
 
+mod bands;
 mod fitter;
 mod law;
 mod population;
@@ -15,15 +16,15 @@ mod terms;
 
 use super::matrix::dot;
 use super::nodes::{Limits, Nodes};
-use super::threads;
 use crate::Result;
 use crate::control::Control;
-use crate::discrete::Query;
 use crate::engine::{Engine, Stage};
+use crate::query::Query;
 use crate::random::stream;
 use crate::spec::Request;
 use crate::study::{Study, count_interventions};
 use crate::table::Summary;
+use crate::threads;
 use fitter::Fitter;
 use law::Law;
 use population::{Donors, Population};

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::discrete::Query;
 use crate::graph::{Node, NodeSet, Reduction};
+use crate::query::Query;
 use crate::{Result, refuse};
 
 /// The most regressions that one effect may rest on.

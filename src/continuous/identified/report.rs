@@ -10,7 +10,7 @@ use super::recipe::Recipe;
 use crate::Result;
 use crate::continuous::matrix::add_scaled;
 use crate::critical::critical_value;
-use crate::discrete::{Query, identification, premises};
+use crate::query::{Query, identification, premises};
 use crate::spec::{Assignment, Effect, Range, Report, Status};
 use crate::study::Study;
 
@@ -42,7 +42,10 @@ pub fn report(
     let simulated = fitter.terms.iter().map(|&(node, _)| node);
     let simulated =
         simulated.filter(|&node| node != fitter.outcome && nodes.levels[node].is_none());
-    let simulated = simulated.unique().collect_vec();
+    let simulated = simulated
+        .filter(|node| !fitter.changing.contains(node))
+        .unique()
+        .collect_vec();
     if !simulated.is_empty() {
         report.assumptions.push(format!(
             "The noise in {} may change its spread with what comes before it, but keeps its shape.",
@@ -50,8 +53,8 @@ pub fn report(
         ));
     }
     if !fitter.changing.is_empty() {
-        report.warnings.push(format!(
-            "The noise in {} changes shape with what comes before it. If the outcome's response to it is curved, the estimate has a bias that `interval` leaves out.",
+        report.assumptions.push(format!(
+            "The noise in {} changes shape with what comes before it, and does so smoothly.",
             graph.list(fitter.changing.iter().copied().unique())
         ));
     }

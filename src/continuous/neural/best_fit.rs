@@ -44,7 +44,7 @@ pub fn best_fit(
         terms.push(&frame.outcome.row(0)[rows]);
         terms
     };
-    let adjusted = Adjusted::of(&frame.covariates, frame.shares(), count + 1, control, terms)?;
+    let adjusted = Adjusted::of(&frame.covariates, count + 1, control, terms)?;
     let spare_rows = frame.sampling.effective - adjusted.covariate_rank as f64;
     let weights = ridge(&adjusted.gram, spare_rows.max(1.0));
 

@@ -113,7 +113,7 @@ impl Setup<'_> {
         let identifies = |features: usize| {
             self.frame.family != Family::Instrument || instruments_tell(&self.frame, features)
         };
-        if causes > MOST_CURVED_CAUSES || !identifies(1 + Basis::polynomial_size(causes, 2)) {
+        if causes > MOST_CURVED_CAUSES || !identifies((causes + 1) * (causes + 2) / 2) {
             return self.fit(Response::Polynomial { degree: 1 });
         }
         let quadratic = self.fit(Response::Polynomial { degree: 2 })?;
@@ -176,13 +176,7 @@ impl Setup<'_> {
         let (frame, causes) = (&self.frame, self.frame.causes.len());
         let both = Matrix::stack(&[&frame.causes.values, &frame.outcome]);
         let slice = |rows| both.slice(rows);
-        let adjusted = Adjusted::of(
-            &frame.covariates,
-            frame.shares(),
-            causes + 1,
-            self.control,
-            slice,
-        )?;
+        let adjusted = Adjusted::of(&frame.covariates, causes + 1, self.control, slice)?;
         let slopes = adjusted
             .factor(0..causes)
             .inverse()
@@ -285,7 +279,7 @@ impl Setup<'_> {
         if index.rows() == 0 || self.request.assume.max_confounding.is_none() {
             return Matrix::empty(shares.len());
         }
-        let curves = Basis::spline(index, shares, 3).evaluate(index);
+        let curves = Basis::of_curves(index, shares, 1, &[0.0]).evaluate(index);
         Whitening::of(&curves, shares).apply(&curves)
     }
 }

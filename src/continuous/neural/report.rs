@@ -9,6 +9,7 @@ use super::program::Program;
 use super::search::Outcome;
 use crate::continuous::frame::{Family, causes_of, parents_of};
 use crate::continuous::learning::merge_restarts;
+use crate::continuous::responses;
 use crate::continuous::wording::{self, listed};
 use crate::spec::{Effect, Estimand, NeuralSettings, Report, Request, Response, Status};
 use crate::study::Study;
@@ -67,7 +68,7 @@ fn assumptions(study: &Study, program: &Program, findings: &Findings) -> Vec<Str
     };
     let each = format!("Each individual's {outcome} is {shape} in {causes}");
     match request.assume.response {
-        Response::Polynomial { .. } | Response::Spline { .. } => {}
+        stated if responses::stated(stated).is_some() => {}
         Response::Auto {} => all.push(format!("{each}. `assume.response` changes this choice.")),
         _ => all.push(format!("{each}, as you stated.")),
     }

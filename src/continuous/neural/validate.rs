@@ -2,23 +2,14 @@
 
 use super::prepare::MOST_CURVED_CAUSES;
 use super::response::learnt_size;
-use crate::continuous::basis::Basis;
 use crate::continuous::frame::{self, causes_of};
+use crate::continuous::{responses, shapes};
 use crate::engine::honour_only;
 use crate::spec::{Estimand, NeuralSettings, Request, Response};
 use crate::study::count_interventions;
 use crate::table::Summary;
 use crate::{Result, refuse};
 
-const HONOURED: [&str; 7] = [
-    "response",
-    "tolerance",
-    "max_confounding",
-    "outcome_range",
-    "monotone",
-    "curvature",
-    "max_slope",
-];
 const LEAST_TOLERANCE: f64 = 0.01;
 /// Basis functions, for a mean and for a variance. Σ grows with their square.
 const MOST_FEATURES: usize = 70;
@@ -37,7 +28,13 @@ pub fn validate(request: &Request, settings: &NeuralSettings, summary: &Summary)
         );
     }
     frame::validate(request, summary)?;
-    honour_only(request, "neural", &HONOURED)?;
+    let mut honoured = vec!["response", "tolerance", "max_confounding"];
+    honoured.extend(
+        shapes::stated(&request.assume)
+            .iter()
+            .map(|shape| shape.name),
+    );
+    honour_only(request, "neural", &honoured)?;
     let ranges = [
         ("restarts", settings.restarts, 100),
         ("rounds", settings.rounds, 10_000),
@@ -93,10 +90,8 @@ fn response(request: &Request, causes: usize) -> Result<()> {
             }
             learnt_size(size, causes).saturating_add(causes)
         }
-        Response::Polynomial { degree } => Basis::polynomial_size(causes, degree),
-        Response::Spline { knots } => causes * (knots - 1),
         Response::Auto {} if causes > MOST_CURVED_CAUSES => causes,
-        Response::Auto {} => return Ok(()),
+        other => responses::stated(other).map_or(Ok(0), |family| family.terms(causes))?,
     };
     let most = match request.estimand {
         Estimand::EffectVariance {} => MOST_VARIANCE_FEATURES,

@@ -5,9 +5,9 @@
 
 use itertools::Itertools;
 
-use crate::discrete::query::Query;
 use crate::discrete::sample::cells_of;
 use crate::graph::{Graph, Node, NodeSet};
+use crate::query::Query;
 use crate::spec::{Direction, Request};
 use crate::{Result, refuse};
 

@@ -21,6 +21,7 @@ use super::sample::{Sample, State};
 use super::target::Target;
 use crate::control::Control;
 use crate::random::{Stream, stream};
+use crate::threads;
 use simplex::{NO_MISFIT, Simplex, dot};
 use strata::{Strata, Table};
 use types::{Class, Grid};
@@ -128,7 +129,8 @@ impl<'a> Program<'a> {
                 Err(Halt::Stalled)
             })
         };
-        Ok([side(1.0)?, side(-1.0)?])
+        let (below, above) = threads::both(|| side(1.0), || side(-1.0));
+        Ok([below?, above?])
     }
 
     /// The mean over strata of `estimate`, which also sets the solver's costs, with its sampling error.

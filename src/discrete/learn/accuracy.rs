@@ -10,8 +10,8 @@ use rand_distr::{Exp1, Gamma};
 use super::{Distribution, Generator, smoothed};
 use crate::control::Control;
 use crate::discrete::laws::Laws;
-use crate::discrete::query::Query;
 use crate::discrete::sample::{Sample, State, cells_of, levels_in};
+use crate::query::Query;
 use crate::random::{Stream, stream};
 use crate::{Error, Result};
 

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::discrete::laws::Laws;
-use crate::discrete::query::Query;
 use crate::discrete::sample::{Sample, State};
 use crate::graph::{Node, NodeSet};
+use crate::query::Query;
 use crate::spec::{Assignment, Level};
 use crate::study::find_level;
 use crate::table::find_name;

@@ -10,10 +10,10 @@ pub use distribution::Distribution;
 pub use generator::Generator;
 
 use super::laws::Laws;
-use super::query::Query;
 use super::sample::Sample;
 use super::wording;
 use crate::control::Control;
+use crate::query::Query;
 use crate::spec::{Report, Request};
 use crate::{Result, refuse};
 use accuracy::Accuracy;

@@ -18,6 +18,8 @@ const REJECTION_SHARE: f64 = 0.1;
 const MISFIT_P: f64 = 1e-6;
 const MISFIT_SIZE: f64 = 0.02;
 const LEEWAY: f64 = 3e-7;
+/// In standard errors: too little to use up the leeway.
+const EXACT: f64 = 1e-7;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -65,8 +67,12 @@ pub struct Answers<'a> {
     pub verdict: Verdict,
     /// The sampling error that the best model needs.
     best_noise: Vec<f64>,
+    /// A model that needs no sampling error, once one is known. It serves all budgets that it keeps to.
+    exact_fit: Option<Vec<f64>>,
     /// The rows that bound the last fit, and each side of the last bounds and interval.
-    rows: [Vec<usize>; 5],
+    fit_rows: Vec<usize>,
+    bound_rows: [Vec<usize>; 2],
+    limit_rows: [Vec<usize>; 2],
     pub worst_gap: f64,
 }
 
@@ -85,7 +91,10 @@ impl<'a> Answers<'a> {
             control,
             verdict: Verdict::Unconverged,
             best_noise: Vec::new(),
-            rows: Default::default(),
+            exact_fit: None,
+            fit_rows: Vec::new(),
+            bound_rows: Default::default(),
+            limit_rows: Default::default(),
             worst_gap: 0.0,
         };
         answers.set(budgets)?;
@@ -117,8 +126,18 @@ impl<'a> Answers<'a> {
             budgets: &self.budgets,
             leeway: LEEWAY / 3.0,
         };
-        self.verdict = match task.solve(self.program, &mut self.rows[0], self.control)? {
+        if (self.exact_fit.as_ref()).is_some_and(|fit| task.keeps_to_budgets(self.program, fit)) {
+            self.verdict = Verdict::Fits {
+                distance: 0.0,
+                p_value: 1.0,
+            };
+            return Ok(());
+        }
+        self.verdict = match task.solve(self.program, &mut self.fit_rows, self.control)? {
             Solution::Optimal(best) => {
+                if best.value < EXACT {
+                    self.exact_fit = Some(best.variables.clone());
+                }
                 let discounted = best.value / self.program.worst_stretch(self.critical);
                 let p_value = wald_tail(
                     discounted * discounted,
@@ -157,7 +176,7 @@ impl<'a> Answers<'a> {
             leeway: LEEWAY,
         };
         Ok(
-            match task.solve(self.program, &mut self.rows[0], self.control)? {
+            match task.solve(self.program, &mut self.fit_rows, self.control)? {
                 Solution::Optimal(least) => Some(least.value),
                 _ => None,
             },
@@ -180,6 +199,10 @@ impl<'a> Answers<'a> {
             let Some(bound) = self.bound(target, side)? else {
                 return nothing(Status::Unconverged);
             };
+            // The interval's end lies close to the bound, and mostly meets the same rows.
+            if !self.bound_rows[side as usize].is_empty() {
+                self.limit_rows[side as usize].clone_from(&self.bound_rows[side as usize]);
+            }
             let limit = if bound.is_finite() {
                 self.limit(target, side)?
             } else {
@@ -215,7 +238,6 @@ impl<'a> Answers<'a> {
             side,
             Noise::At(&noise),
             &budgets,
-            1,
         )
     }
 
@@ -250,7 +272,6 @@ impl<'a> Answers<'a> {
                 Noise::Any
             },
             &budgets,
-            3,
         )
     }
 
@@ -260,7 +281,6 @@ impl<'a> Answers<'a> {
         side: Side,
         noise: Noise,
         budgets: &Budgets,
-        first_rows: usize,
     ) -> Result<Option<f64>> {
         let task = Task {
             goal: Goal::Maximise(upward),
@@ -268,12 +288,12 @@ impl<'a> Answers<'a> {
             budgets,
             leeway: LEEWAY,
         };
+        let rows = match noise {
+            Noise::At(_) => &mut self.bound_rows,
+            _ => &mut self.limit_rows,
+        };
         Ok(
-            match task.solve(
-                self.program,
-                &mut self.rows[first_rows + side as usize],
-                self.control,
-            )? {
+            match task.solve(self.program, &mut rows[side as usize], self.control)? {
                 Solution::Optimal(optimum) => {
                     self.worst_gap = self.worst_gap.max(optimum.gap);
                     // A monotone response has a contrast of at least 0, not of minus the solver's leeway.

@@ -25,7 +25,7 @@ pub struct Inequalities {
 
 /// Standard units; far below any sampling error.
 const ALLOWANCE: f64 = 1e-7;
-const MOST_PER_ROUND: usize = 24;
+const MOST_PER_ROUND: usize = 12;
 
 impl Inequalities {
     /// Appends the negated limits to inequalities on the response functions.

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::continuous::matrix::norm;
 use crate::control::Control;
 
-const MOST_ROUNDS: usize = 80;
+const MOST_ROUNDS: usize = 200;
 /// Rows that do not bind are dropped only in the first rounds, so that the search cannot cycle.
 const DROPPING_ROUNDS: usize = 6;
 /// A multiplier below this share of the largest belongs to a row that does not bind.
@@ -138,6 +138,15 @@ impl Task<'_> {
         }
         rows.clear();
         Ok(Solution::Failed)
+    }
+
+    pub fn keeps_to_budgets(&self, program: &Program, variables: &[f64]) -> bool {
+        let mut direct = variables[program.direct.clone()]
+            .iter()
+            .zip(&self.budgets.direct);
+        norm(&variables[program.slack.clone()]) <= self.budgets.tolerance
+            && direct.all(|(effect, range)| (range[0]..=range[1]).contains(effect))
+            && !self.is_too_confounded(program, variables)
     }
 
     fn is_too_confounded(&self, program: &Program, variables: &[f64]) -> bool {

@@ -39,7 +39,7 @@ pub fn indices(
     };
     let count = features(0..1).rows();
     let products = count - causes.rows() * picked.rows()..count;
-    let adjusted = Adjusted::of(&frame.covariates, frame.shares(), count, control, features)?;
+    let adjusted = Adjusted::of(&frame.covariates, count, control, features)?;
     if groups_needed(
         &adjusted,
         &[1..products.start, products.clone()],

@@ -161,19 +161,13 @@ impl<'a> Model<'a> {
     fn measure_and_choose(&mut self, floor: Richness, control: &Control) -> Result<Richness> {
         let limit = self.richness;
         self.products = self.terms.products(limit);
-        self.adjusted = Adjusted::of(
-            &self.covariates,
-            self.frame.shares(),
-            self.outcome() + 1,
-            control,
-            |rows| {
-                self.features(
-                    &self.terms.responses_of(rows.clone()),
-                    &self.terms.features_of(rows.clone()),
-                    rows,
-                )
-            },
-        )?;
+        self.adjusted = Adjusted::of(&self.covariates, self.outcome() + 1, control, |rows| {
+            self.features(
+                &self.terms.responses_of(rows.clone()),
+                &self.terms.features_of(rows.clone()),
+                rows,
+            )
+        })?;
         if self.is_heaped {
             self.keep_to_instruments();
         }

@@ -6,6 +6,7 @@ use itertools::{Itertools, iproduct};
 use super::groups::Groups;
 use crate::Result;
 use crate::continuous::adjusted::Adjusted;
+use crate::continuous::covariates::Covariates;
 use crate::continuous::frame::Frame;
 use crate::continuous::matrix::{Matrix, add_scaled, dot};
 use crate::continuous::passes::{self, Rows};
@@ -194,12 +195,10 @@ impl<'a> Fits<'a> {
             by_level: Vec::new(),
             covariate_means: means.row(0).to_vec(),
         };
-        let within = |codes: &[u32], wanted: usize| -> Vec<f64> {
-            codes
-                .iter()
-                .zip(frame.shares())
-                .map(|(&code, &share)| if code as usize == wanted { share } else { 0.0 })
-                .collect()
+        let within = |codes: &[u32], wanted: usize| -> Covariates {
+            let weight =
+                |(&code, &share): (&u32, &f64)| if code as usize == wanted { share } else { 0.0 };
+            covariates.reweighted(codes.iter().zip(frame.shares()).map(weight).collect())
         };
         let parents = if frame
             .parents
@@ -213,23 +212,15 @@ impl<'a> Fits<'a> {
         };
         let count = places.per_group() + parents * levels;
         let in_group = |group| {
-            Adjusted::of(
-                covariates,
-                &within(&groups.of_row, group),
-                count,
-                control,
-                |rows| fits.features(rows, parents),
-            )
+            Adjusted::of(&within(&groups.of_row, group), count, control, |rows| {
+                fits.features(rows, parents)
+            })
         };
         fits.by_group = (0..groups.len()).map(in_group).try_collect()?;
         let in_level = |level| {
-            Adjusted::of(
-                covariates,
-                &within(level_of_row, level),
-                1,
-                control,
-                |rows| frame.outcome.slice(rows),
-            )
+            Adjusted::of(&within(level_of_row, level), 1, control, |rows| {
+                frame.outcome.slice(rows)
+            })
         };
         fits.by_level = (0..levels).map(in_level).try_collect()?;
         Ok(fits)

@@ -6,7 +6,6 @@ use std::sync::{LazyLock, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::runtime;
 use crate::Result;
 
 struct Helpers {
@@ -16,9 +15,7 @@ struct Helpers {
 
 static HELPERS: LazyLock<Helpers> = LazyLock::new(|| {
     let count = rayon::current_num_threads() - 1;
-    let builder = ThreadPoolBuilder::new()
-        .num_threads(count.max(1))
-        .start_handler(|_| runtime::enter_thread());
+    let builder = ThreadPoolBuilder::new().num_threads(count.max(1));
     Helpers {
         pool: builder.build().expect("the system gives no more threads"),
         idle: AtomicUsize::new(count),
@@ -84,6 +81,10 @@ pub fn each<T: Send + Sync>(
     work: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     map(count, work).into_iter().collect()
+}
+
+pub fn on_each_helper(set_up: fn()) {
+    HELPERS.pool.spawn_broadcast(move |_| set_up());
 }
 
 /// Does two things, at once if a helper is idle.

@@ -1,5 +1,9 @@
 //! Every design as one graph with a node for each column.
 
+mod wording;
+
+pub use wording::{identification, premises};
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 

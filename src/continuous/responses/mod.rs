@@ -1,0 +1,28 @@
+//! The families of curves that a caller may state as the response. Each has a file, and an arm in [`stated`].
+
+mod polynomial;
+mod spline;
+
+use super::basis::Basis;
+use super::matrix::Matrix;
+use crate::Result;
+use crate::spec::Response;
+
+pub trait Family {
+    /// Checks the settings, and says how many terms so many causes come to at most.
+    fn terms(&self, causes: usize) -> Result<usize>;
+
+    fn basis(&self, causes: &Matrix, shares: &[f64]) -> Basis;
+
+    /// Follows "the response is".
+    fn phrase(&self) -> String;
+}
+
+/// `None` for a response that is chosen or learnt from the data.
+pub fn stated(response: Response) -> Option<Box<dyn Family>> {
+    match response {
+        Response::Polynomial { degree } => Some(Box::new(polynomial::Polynomial { degree })),
+        Response::Spline { knots } => Some(Box::new(spline::Spline { knots })),
+        _ => None,
+    }
+}
