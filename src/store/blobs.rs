@@ -1,26 +1,47 @@
 //! Byte strings of any length, kept as chunks so that no statement is large.
 
 use futures_util::TryStreamExt;
-use sqlx::AnyConnection;
+use itertools::Itertools;
+use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::{Result, Store};
 
 const CHUNK_BYTES: usize = 1 << 20;
+const MOST_IN_STATEMENT: usize = 16;
 
-pub(super) async fn insert_chunk(
+pub(super) struct Chunk {
+    pub part: i64,
+    pub number: usize,
+    pub bytes: Vec<u8>,
+}
+
+/// Small chunks share a statement, to save round trips.
+pub(super) async fn insert_chunks(
     connection: &mut AnyConnection,
     parent: &str,
-    part: i64,
-    chunk: usize,
-    bytes: Vec<u8>,
+    mut chunks: Vec<Chunk>,
 ) -> Result<()> {
-    sqlx::query("INSERT INTO blobs (parent, part, chunk, bytes) VALUES ($1, $2, $3, $4)")
-        .bind(parent)
-        .bind(part)
-        .bind(chunk as i64)
-        .bind(bytes)
-        .execute(connection)
-        .await?;
+    while !chunks.is_empty() {
+        let small = chunks
+            .iter()
+            .take(MOST_IN_STATEMENT)
+            .take_while(|chunk| chunk.bytes.len() < CHUNK_BYTES / 8);
+        let count = small.count().max(1);
+        let row =
+            |row: usize| format!("($1, ${}, ${}, ${})", 3 * row + 2, 3 * row + 3, 3 * row + 4);
+        let statement = format!(
+            "INSERT INTO blobs (parent, part, chunk, bytes) VALUES {}",
+            (0..count).map(row).join(", ")
+        );
+        let mut query = sqlx::query(AssertSqlSafe(statement)).bind(parent);
+        for chunk in chunks.drain(..count) {
+            query = query
+                .bind(chunk.part)
+                .bind(chunk.number as i64)
+                .bind(chunk.bytes);
+        }
+        query.execute(&mut *connection).await?;
+    }
     Ok(())
 }
 
@@ -33,7 +54,16 @@ pub(super) async fn insert(
     // An empty blob still gets a row, so that it can be told from a missing one.
     let empty = bytes.is_empty().then_some(bytes);
     for (number, chunk) in bytes.chunks(CHUNK_BYTES).chain(empty).enumerate() {
-        insert_chunk(connection, parent, part, number, chunk.into()).await?;
+        insert_chunks(
+            connection,
+            parent,
+            vec![Chunk {
+                part,
+                number,
+                bytes: chunk.into(),
+            }],
+        )
+        .await?;
     }
     Ok(())
 }

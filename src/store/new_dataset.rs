@@ -3,8 +3,9 @@
 use sqlx::{Any, Transaction};
 use uuid::Uuid;
 
+use super::blobs::{self, Chunk};
 use super::upkeep::ABANDONED_AFTER;
-use super::{Dataset, JSON_FORMAT, Result, Store, StoreError, blobs, milliseconds, time};
+use super::{Dataset, JSON_FORMAT, Result, Store, StoreError, milliseconds, time};
 use crate::table::{Piece, Summary};
 
 /// A large dataset takes many transactions, so that SQLite's other writers get their turns.
@@ -16,7 +17,7 @@ pub struct NewDataset {
     owner: String,
     name: Option<String>,
     has_row: bool,
-    waiting: Vec<Piece>,
+    waiting: Vec<Chunk>,
     waiting_bytes: usize,
 }
 
@@ -36,10 +37,25 @@ impl Store {
 
 impl NewDataset {
     pub async fn push(&mut self, piece: Piece) -> Result<()> {
-        if let Piece::Add { bytes, .. } = &piece {
-            self.waiting_bytes += bytes.len();
+        match piece {
+            Piece::Add {
+                column,
+                number,
+                bytes,
+            } => {
+                self.waiting_bytes += bytes.len();
+                self.waiting.push(Chunk {
+                    part: column as i64,
+                    number,
+                    bytes,
+                });
+            }
+            Piece::Retract { column } => {
+                let mut tx = self.write_waiting().await?;
+                blobs::delete(&mut tx, &self.id, column as i64).await?;
+                tx.commit().await?;
+            }
         }
-        self.waiting.push(piece);
         if self.waiting_bytes >= TRANSACTION_BYTES {
             self.save().await?;
             self.store.start_flush();
@@ -103,18 +119,7 @@ impl NewDataset {
             ));
         }
         self.waiting_bytes = 0;
-        for piece in self.waiting.drain(..) {
-            match piece {
-                Piece::Add {
-                    column,
-                    number,
-                    bytes,
-                } => blobs::insert_chunk(&mut tx, &self.id, column as i64, number, bytes).await?,
-                Piece::Retract { column } => {
-                    blobs::delete(&mut tx, &self.id, column as i64).await?
-                }
-            }
-        }
+        blobs::insert_chunks(&mut tx, &self.id, std::mem::take(&mut self.waiting)).await?;
         Ok(tx)
     }
 }

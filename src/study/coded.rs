@@ -2,10 +2,13 @@
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
+use multiversion::multiversion;
 
 use crate::spec::Level;
 use crate::table::{MISSING_LABEL, Values, find_name};
 use crate::{Result, refuse};
+
+const SMALL: usize = 256;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Coded {
@@ -18,26 +21,23 @@ pub struct Coded {
 impl Coded {
     pub fn of(values: &Values) -> Self {
         match values {
+            Values::Numbers(numbers) if let Some(codes) = small_wholes(numbers) => {
+                Self::of_occurring(codes, SMALL, |code| Level::Number(code as f64))
+            }
             Values::Numbers(numbers) => {
                 let mut first_seen = HashMap::new();
                 let mut distinct = Vec::new();
-                // Categories are mostly small whole numbers, which need no hashing after the first time.
-                let mut recent = [(f64::NAN, 0); 256];
                 let codes = numbers.iter().map(|&number| {
-                    let slot = &mut recent[usize::from((number + 2_f64.powi(52)).to_bits() as u8)];
                     if number.is_nan() {
                         return MISSING_LABEL;
                     }
-                    if slot.0 != number {
-                        // Adding zero folds -0 into 0.
-                        let entry = first_seen.entry((number + 0.0).to_bits());
-                        let code = entry.or_insert_with(|| {
+                    // Adding zero folds -0 into 0.
+                    *first_seen
+                        .entry((number + 0.0).to_bits())
+                        .or_insert_with(|| {
                             distinct.push(number + 0.0);
                             distinct.len() as u32 - 1
-                        });
-                        *slot = (number, *code);
-                    }
-                    slot.1
+                        })
                 });
                 let codes = codes.collect();
                 let order =
@@ -47,17 +47,20 @@ impl Coded {
                 })
             }
             Values::Labels { codes, labels } => {
-                let mut occurs = vec![false; labels.len()];
-                codes
-                    .iter()
-                    .filter(|&&code| code != MISSING_LABEL)
-                    .for_each(|&code| occurs[code as usize] = true);
-                let order = (0..labels.len()).filter(|&old| occurs[old]);
-                Self::renumbered(codes.clone(), labels.len(), order, |old| {
-                    Level::Label(labels[old].clone())
+                Self::of_occurring(codes.clone(), labels.len(), |code| {
+                    Level::Label(labels[code].clone())
                 })
             }
         }
+    }
+
+    /// From codes below `count` whose levels are in order already.
+    fn of_occurring(codes: Vec<u32>, count: usize, level: impl Fn(usize) -> Level) -> Self {
+        let mut occurs = vec![false; count];
+        for &code in codes.iter().filter(|&&code| code != MISSING_LABEL) {
+            occurs[code as usize] = true;
+        }
+        Self::renumbered(codes, count, (0..count).filter(|&old| occurs[old]), level)
     }
 
     fn renumbered(
@@ -68,16 +71,33 @@ impl Coded {
     ) -> Self {
         let mut new_code = vec![0; old_count];
         let mut levels = Vec::new();
+        let mut is_same = true;
         for old in order {
+            is_same &= old == levels.len();
             new_code[old] = levels.len() as u32;
             levels.push(level(old));
         }
-        codes
-            .iter_mut()
-            .filter(|code| **code != MISSING_LABEL)
-            .for_each(|code| *code = new_code[*code as usize]);
+        if !is_same {
+            codes
+                .iter_mut()
+                .filter(|code| **code != MISSING_LABEL)
+                .for_each(|code| *code = new_code[*code as usize]);
+        }
         Self { codes, levels }
     }
+}
+
+/// The numbers as their own codes, if each is whole and below [`SMALL`], as categories mostly are.
+#[multiversion(targets = "simd")]
+fn small_wholes(numbers: &[f64]) -> Option<Vec<u32>> {
+    let low_bits = |number: f64| (number + (1_u64 << 52) as f64).to_bits() as u32 % SMALL as u32;
+    let mut codes = Vec::with_capacity(numbers.len());
+    for chunk in numbers.chunks(4096) {
+        let is_small = |all, &number: &f64| all & (f64::from(low_bits(number)) == number);
+        chunk.iter().fold(true, is_small).then_some(())?;
+        codes.extend(chunk.iter().map(|&number| low_bits(number)));
+    }
+    Some(codes)
 }
 
 /// The index of the level that a user means, or an error for `field` that lists the levels.

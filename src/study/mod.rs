@@ -11,7 +11,7 @@ pub use quantiles::quantiles;
 
 use crate::spec::{Assignment, Design, Request};
 use crate::table::{Column, MISSING_LABEL, Table, Values};
-use crate::{Error, Result, refuse};
+use crate::{Error, Result, refuse, threads};
 
 #[derive(Debug)]
 pub struct Study<'a> {
@@ -197,7 +197,10 @@ fn not_loaded() -> Error {
 
 fn usable_rows(request: &Request, table: &Table) -> Vec<usize> {
     let mut keep = vec![true; table.rows()];
-    for column in &table.columns {
+    let has_gaps = threads::map(table.columns.len(), |index| {
+        table.columns[index].values.has_missing()
+    });
+    for (column, _) in table.columns.iter().zip(has_gaps).filter(|pair| pair.1) {
         match &column.values {
             Values::Numbers(numbers) => keep
                 .iter_mut()

@@ -46,6 +46,14 @@ impl Column {
 }
 
 impl Values {
+    pub fn has_missing(&self) -> bool {
+        // A fold vectorises where `any` does not.
+        match self {
+            Self::Numbers(numbers) => numbers.iter().fold(false, |any, x| any | x.is_nan()),
+            Self::Labels { codes, .. } => codes.contains(&MISSING_LABEL),
+        }
+    }
+
     pub fn is_missing(&self, row: usize) -> bool {
         match self {
             Values::Numbers(numbers) => numbers[row].is_nan(),

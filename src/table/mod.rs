@@ -2,6 +2,7 @@
 
 mod column;
 mod draft;
+mod fingerprint;
 mod footer;
 mod formats;
 mod grid;

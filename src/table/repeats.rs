@@ -1,8 +1,6 @@
 //! Where a stretch of rows has few distinct cells, each is kept once, as an entry, and a row is a byte.
 //! Every other row is an entry of its own. Entries are in the order in which they first occur.
 
-use itertools::Either;
-
 /// Which entry each row of a column holds.
 #[derive(Debug, Clone, Default)]
 pub struct Repeats {
@@ -111,41 +109,29 @@ impl Repeats {
         }
     }
 
-    /// The rows in stretches, each of which has a loop without branches.
-    fn stretches<'a, T: Copy>(
-        &'a self,
-        entries: &'a [T],
-    ) -> impl Iterator<Item = Either<impl Iterator<Item = T>, impl Iterator<Item = T>>> {
-        let own = |range: std::ops::Range<usize>| Either::Left(entries[range].iter().copied());
-        let mut done = 0;
-        let runs = self.runs.iter().flat_map(move |run| {
-            let before = std::mem::replace(&mut done, run.end_entry())..run.first_entry;
-            let entries = &entries[run.first_entry..];
-            let entry = |&code: &u8| entries[usize::from(code)];
-            [own(before), Either::Right(run.codes.iter().map(entry))]
-        });
-        runs.chain([own(
-            self.runs.last().map_or(0, Run::end_entry)..entries.len()
-        )])
+    /// Visits the rows' items in order, a stretch at a time, given each entry's.
+    pub fn visit<T: Copy>(&self, entries: &[T], mut visit: impl FnMut(&[T])) {
+        let (mut done, mut rows) = (0, Vec::new());
+        for run in &self.runs {
+            visit(&entries[done..run.first_entry]);
+            done = run.end_entry();
+            // No byte can index past this table, so the loop needs no checks.
+            let mut table = [entries[run.first_entry]; 256];
+            table[..run.counts.len()].copy_from_slice(&entries[run.first_entry..done]);
+            rows.clear();
+            rows.extend(run.codes.iter().map(|&code| table[usize::from(code)]));
+            visit(&rows);
+        }
+        visit(&entries[done..]);
     }
 
     /// Each row's item, given each entry's.
-    pub fn rows<'a, T: Copy>(&'a self, entries: &'a [T]) -> impl Iterator<Item = T> {
-        self.stretches(entries).flatten()
-    }
-
-    /// [`Repeats::rows`], collected.
     pub fn spread<T: Copy>(&self, entries: Vec<T>) -> Vec<T> {
         if self.runs.is_empty() {
             return entries;
         }
         let mut rows = Vec::with_capacity(entries.len() + self.extra_rows());
-        for stretch in self.stretches(&entries) {
-            match stretch {
-                Either::Left(own) => rows.extend(own),
-                Either::Right(repeated) => rows.extend(repeated),
-            }
-        }
+        self.visit(&entries, |stretch| rows.extend_from_slice(stretch));
         rows
     }
 }

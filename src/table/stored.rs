@@ -66,43 +66,6 @@ impl Values {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         decoded(bytes).ok_or_else(|| Error::internal("a stored column is damaged or too new"))
     }
-
-    /// A hash that is the same in every build and on every machine.
-    pub(super) fn fingerprint(&self, repeats: &Repeats) -> u64 {
-        match self {
-            Self::Numbers(numbers) => {
-                // Adding zero folds -0 into 0.
-                let bits = |x: f64| {
-                    if x.is_nan() {
-                        u64::MAX
-                    } else {
-                        (x + 0.0).to_bits()
-                    }
-                };
-                hash(repeats.rows(numbers).map(bits))
-            }
-            Self::Labels { codes, labels } => {
-                let text = labels.iter().flat_map(|label| label.bytes().chain([0xff]));
-                hash(
-                    text.map(u64::from)
-                        .chain(repeats.rows(codes).map(u64::from)),
-                )
-            }
-        }
-    }
-}
-
-/// A sum of one product for each word and its place, so that no step waits for the one before.
-fn hash(words: impl Iterator<Item = u64>) -> u64 {
-    let (sum, _) = words.fold((0u64, 0u64), |(sum, key), word| {
-        let key = key.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let product = u128::from(word ^ 0x243f_6a88_85a3_08d3) * u128::from(key);
-        (
-            sum.wrapping_add(product as u64 ^ (product >> 64) as u64),
-            key,
-        )
-    });
-    sum
 }
 
 /// The low bits of a whole number, by an addition that vectorises where a cast does not.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::repeats::Repeats;
-use super::{Column, MISSING_LABEL, Table, Values, find_name};
+use super::{Column, MISSING_LABEL, Table, Values, find_name, fingerprint};
 use crate::spec::Level;
 
 /// A numeric column with at most this many distinct values can be taken as categories.
@@ -84,7 +84,7 @@ impl ColumnSummary {
             levels: None,
             min: None,
             max: None,
-            fingerprint: format!("{:016x}", entries.fingerprint(repeats)),
+            fingerprint: format!("{:016x}", fingerprint::of(entries, repeats)),
             problem: None,
         };
         match entries {

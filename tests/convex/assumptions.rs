@@ -207,3 +207,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_outcome_without_noise_is_solved_like_any_other() {
+    let data = table(["z", "x", "y"], 600, 3, |draws| {
+        let z = draws.normal();
+        let x = z + draws.normal();
+        [z, x, 2.0 * x + 1.0]
+    });
+    let assume =
+        json!({"tolerance": 0.1, "curvature": {"x": "concave"}, "direct_effect": {"z": 0.1}});
+    let effect = effect(&data, json!({"assume": assume}));
+    let ((lower, upper), (below, above)) = (bounds(&effect), interval(&effect));
+    assert!(lower < 2.0 && 2.0 < upper, "{effect:?}");
+    assert!(above - below < 1.3 * (upper - lower), "{effect:?}");
+}
+
+/// A few rows on many variables are solved in the span of those rows.
+#[test]
+fn a_slope_limit_that_binds_gives_its_own_ends_with_several_treatments() {
+    let data = table(["z", "v", "x", "t", "y"], 3_000, 4, |draws| {
+        let (z, v, c) = (draws.normal(), draws.normal(), draws.normal());
+        let (x, t) = (z + c + draws.normal(), v + draws.normal());
+        [z, v, x, t, t + c + draws.normal()]
+    });
+    let changes = json!({
+        "design": {"type": "instrument", "instruments": ["z", "v"]}, "treatments": ["x", "t"],
+        "assume": {"tolerance": 0.5, "max_slope": {"x": 0.05}},
+    });
+    assert_near(bounds(&effect(&data, changes)), (-0.05, 0.05), 1e-4);
+}

@@ -82,3 +82,36 @@ fn a_direct_effect_gives_conleys_union_of_intervals() {
         0.008,
     );
 }
+
+#[test]
+fn labels_give_what_their_indicators_give() {
+    let names = ["g", "is_b", "is_c", "size", "w", "z", "x", "y"];
+    let mut data = table(names, 500, 2, |draws| {
+        let (g, w, c) = (draws.coin() + draws.coin(), draws.normal(), draws.normal());
+        let z = g + draws.normal();
+        let x = z + w + c;
+        [
+            g,
+            f64::from(g == 1.0),
+            f64::from(g == 2.0),
+            g * g,
+            w + g,
+            z,
+            x,
+            x + g * g + c + draws.normal(),
+        ]
+    });
+    data.columns[0].values = causal_bounds::table::Values::Labels {
+        codes: numbers(&data, "g").iter().map(|&g| g as u32).collect(),
+        labels: ["a", "b", "c"].map(String::from).into(),
+    };
+    let slope = |covariates| {
+        let report = job(&data, json!({"covariates": covariates}));
+        let fit = &report.comparisons.two_stage.unwrap()["x"];
+        (fit.estimate, fit.std_error)
+    };
+    let meant = slope(json!(["is_b", "is_c", "w"]));
+    assert_near(slope(json!(["g", "w"])), meant, 1e-9);
+    // `size` is the same within each label, so it adds nothing.
+    assert_near(slope(json!(["size", "g", "w"])), meant, 1e-9);
+}

@@ -199,7 +199,7 @@ fn noise_that_changes_shape_is_followed() {
         0.4,
     );
 
-    let is_said = |report: Report| report.assumptions.concat().contains("changes shape");
+    let is_said = |report: Report| report.warnings.concat().contains("changes shape");
     assert!(is_said(report));
     assert!(!is_said(run(&front_door(4000, 9), FRONT_DOOR, json!({}))));
 }

@@ -1,41 +1,86 @@
-//! Noise whose shape changes with its context. Residuals are drawn from one pool all the same, and each
-//! is weighted by how much likelier its band is in the context that it lands in.
+//! Noise whose shape changes with its context. A regression gives the chance of each band of the pooled
+//! residuals, and each individual keeps its rank within the law that those chances describe.
+
+use std::ops::Range;
+
+use itertools::{Itertools, izip};
 
 use super::regression::Regression;
 use crate::Result;
-use crate::continuous::matrix::Matrix;
+use crate::continuous::matrix::{Matrix, dot};
 use crate::control::Control;
-use crate::study::quantiles;
 
-/// Narrower in the tails, where a curved response gives residuals most effect.
-const CUTS: [f64; 13] = [
-    0.01, 0.03, 0.08, 0.16, 0.27, 0.38, 0.5, 0.62, 0.73, 0.84, 0.92, 0.97, 0.99,
-];
+const BANDS: usize = 24;
 
 /// The pool of residuals, cut at some quantiles.
 pub struct Bands {
-    cuts: Vec<f64>,
+    sorted: Vec<f64>,
+    /// The share of the pool below each individual's residual.
+    ranks: Vec<f64>,
+    /// Each band's places in `sorted`.
+    places: Vec<Range<usize>>,
+    means: Vec<f64>,
 }
 
 impl Bands {
     pub fn of(pool: &[f64]) -> Self {
-        let shares = vec![1.0 / pool.len() as f64; pool.len()];
-        let mut cuts = quantiles(pool, &shares, &CUTS);
-        cuts.dedup();
-        Self { cuts }
-    }
-
-    fn band(&self, residual: f64) -> usize {
-        self.cuts.partition_point(|&cut| cut < residual)
+        let order = (0..pool.len()).sorted_by(|&a, &b| pool[a].total_cmp(&pool[b]));
+        let (mut sorted, mut ranks) = (Vec::new(), vec![0.0; pool.len()]);
+        for individual in order {
+            ranks[individual] = (sorted.len() as f64 + 0.5) / pool.len() as f64;
+            sorted.push(pool[individual]);
+        }
+        // Narrower in the tails, where a curved response gives residuals most effect.
+        let end = |band: usize| {
+            let share = (std::f64::consts::FRAC_PI_2 * band as f64 / BANDS as f64)
+                .sin()
+                .powi(2);
+            let last = sorted[(share * (pool.len() - 1) as f64).round() as usize];
+            sorted.partition_point(|&residual| residual <= last)
+        };
+        let ends = [0].into_iter().chain((1..=BANDS).map(end)).dedup();
+        let places = ends
+            .tuple_windows()
+            .map(|(start, end)| start..end)
+            .collect_vec();
+        let mean =
+            |band: &Range<usize>| sorted[band.clone()].iter().sum::<f64>() / band.len() as f64;
+        Self {
+            means: places.iter().map(mean).collect(),
+            sorted,
+            ranks,
+            places,
+        }
     }
 
     /// A row for each band, marking the residuals in it.
     pub fn indicators(&self, residuals: &[f64]) -> Matrix {
-        let mut indicators = Matrix::zeros(self.cuts.len() + 1, residuals.len());
+        let mut indicators = Matrix::zeros(self.places.len(), residuals.len());
         for (individual, &residual) in residuals.iter().enumerate() {
-            indicators[(self.band(residual), individual)] = 1.0;
+            let later = &self.places[1..];
+            let band = later.partition_point(|band| self.sorted[band.start - 1] < residual);
+            indicators[(band, individual)] = 1.0;
         }
         indicators
+    }
+
+    /// The residual of this rank, in a law with a mean of 0 and a mean size of 1. Its location and
+    /// spread are left to their own regressions.
+    fn standard_quantile(&self, chances: &[f64], rank: f64) -> f64 {
+        let total: f64 = chances.iter().sum();
+        let centre = dot(chances, &self.means) / total;
+        let sizes =
+            izip!(chances, &self.means).map(|(chance, mean)| chance * (mean - centre).abs());
+        let size = sizes.sum::<f64>() / total;
+        let mut left = rank * total;
+        for (&chance, band) in chances.iter().zip(&self.places) {
+            if left < chance && size > 0.0 {
+                let place = band.start + (left / chance * band.len() as f64) as usize;
+                return (self.sorted[place.min(band.end - 1)] - centre) / size;
+            }
+            left -= chance;
+        }
+        0.0
     }
 }
 
@@ -46,26 +91,18 @@ pub struct Chances {
 }
 
 impl Chances {
-    /// Each individual's weight, when the `residuals` have these `shares` of the pool.
-    pub fn weights(
+    /// Each individual's residual in the context of its point.
+    pub fn residuals(
         &self,
         replicate: usize,
         points: &Matrix,
-        (residuals, shares): (&[f64], &[f64]),
         control: &Control,
     ) -> Result<Vec<f64>> {
-        let chances =
-            (self.regression.predict(replicate, points, control)?).map(|chance| chance.max(0.0));
-        let totals = chances.combine(&vec![1.0; chances.rows()]);
-        let bands: Vec<usize> = residuals
-            .iter()
-            .map(|&residual| self.bands.band(residual))
-            .collect();
-        let mut pooled = vec![0.0; chances.rows()];
-        (bands.iter().zip(shares)).for_each(|(&band, share)| pooled[band] += share);
-        let weight = |(individual, &band): (usize, &usize)| {
-            chances[(band, individual)] / (totals[individual] * pooled[band])
-        };
-        Ok(bands.iter().enumerate().map(weight).collect())
+        let chances = self.regression.predict(replicate, points, control)?;
+        let by_individual = chances.map(|chance| chance.max(0.0)).transposed();
+        let pairs = by_individual.each_row().zip(&self.bands.ranks);
+        Ok(pairs
+            .map(|(chances, &rank)| self.bands.standard_quantile(chances, rank))
+            .collect())
     }
 }

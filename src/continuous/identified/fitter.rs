@@ -120,7 +120,7 @@ impl Fitter<'_> {
                 let effective = nodes.sampling.effective.min(values.columns() as f64);
                 let trial = Regression::fit(&sample, effective, 0, std::iter::empty(), control)?;
                 let regression = (trial.terms > 1)
-                    .then(|| regress(0, &in_bands))
+                    .then(|| regress(1, &in_bands))
                     .transpose()?;
                 self.changing
                     .extend(regression.is_some().then_some(step.node));

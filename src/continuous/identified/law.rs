@@ -87,14 +87,10 @@ impl Fitted {
                 population.reweigh(&weights);
                 // The two regressions already carry the error in location and size.
                 let shares = normalised(weights);
-                if let Some(chances) = chances {
-                    population.reweigh(&chances.weights(
-                        replicate,
-                        &points,
-                        (residuals, &shares),
-                        control,
-                    )?);
-                }
+                let reshaped = (chances.as_ref())
+                    .map(|chances| chances.residuals(replicate, &points, control))
+                    .transpose()?;
+                let residuals = reshaped.as_ref().unwrap_or(residuals);
                 let centre = dot(residuals, &shares);
                 let sizes: Vec<f64> = residuals.iter().map(|r| (r - centre).abs()).collect();
                 let size = dot(&sizes, &shares);

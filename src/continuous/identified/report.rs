@@ -53,8 +53,7 @@ pub fn report(
         ));
     }
     if !fitter.changing.is_empty() {
-        report.assumptions.push(format!(
-            "The noise in {} changes shape with what comes before it, and does so smoothly.",
+        report.warnings.push(format!("The noise in {} changes shape with what comes before it. The estimate follows that change, but only roughly in the outer 1% of the noise; if the outcome responds steeply there, `interval` is too narrow.",
             graph.list(fitter.changing.iter().copied().unique())
         ));
     }

@@ -18,6 +18,8 @@ const REJECTION_SHARE: f64 = 0.1;
 const MISFIT_P: f64 = 1e-6;
 const MISFIT_SIZE: f64 = 0.02;
 const LEEWAY: f64 = 3e-7;
+/// A set that barely has an inside may defeat the solver. More leeway can only widen a bound.
+const LEEWAYS: [f64; 3] = [LEEWAY, 1e-5, 3e-4];
 /// In standard errors: too little to use up the leeway.
 const EXACT: f64 = 1e-7;
 
@@ -282,33 +284,34 @@ impl<'a> Answers<'a> {
         noise: Noise,
         budgets: &Budgets,
     ) -> Result<Option<f64>> {
-        let task = Task {
-            goal: Goal::Maximise(upward),
-            noise,
-            budgets,
-            leeway: LEEWAY,
-        };
         let rows = match noise {
-            Noise::At(_) => &mut self.bound_rows,
-            _ => &mut self.limit_rows,
+            Noise::At(_) => &mut self.bound_rows[side as usize],
+            _ => &mut self.limit_rows[side as usize],
         };
-        Ok(
-            match task.solve(self.program, &mut rows[side as usize], self.control)? {
+        for leeway in LEEWAYS {
+            let task = Task {
+                goal: Goal::Maximise(upward),
+                noise,
+                budgets,
+                leeway,
+            };
+            match task.solve(self.program, rows, self.control)? {
                 Solution::Optimal(optimum) => {
                     self.worst_gap = self.worst_gap.max(optimum.gap);
                     // A monotone response has a contrast of at least 0, not of minus the solver's leeway.
                     let is_zero = !self.program.inequalities.is_empty()
                         && optimum.value.abs() < 20.0 * LEEWAY;
-                    Some(if is_zero {
+                    let end = if is_zero {
                         0.0
                     } else {
                         side.sign() * optimum.value
-                    })
-                    .filter(|value| value.is_finite())
+                    };
+                    return Ok(end.is_finite().then_some(end));
                 }
-                Solution::Unbounded => Some(side.sign() * f64::INFINITY),
-                Solution::Infeasible | Solution::Failed => None,
-            },
-        )
+                Solution::Unbounded => return Ok(Some(side.sign() * f64::INFINITY)),
+                Solution::Infeasible | Solution::Failed => {}
+            }
+        }
+        Ok(None)
     }
 }

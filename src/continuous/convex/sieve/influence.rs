@@ -16,6 +16,9 @@ use crate::continuous::passes::Rows;
 use crate::control::Control;
 
 const NOISE_STEP: f64 = 1e-4;
+/// In standard deviations of the outcome. An exact fit leaves errors that are all rounding, and a
+/// program measured in those cannot be solved.
+const LEAST_NOISE: f64 = 1e-3;
 
 /// One covariance matrix, and where each kind of estimate stands in it.
 pub struct Errors {
@@ -113,7 +116,11 @@ impl Errors {
             values
         })?;
         // Leverage has already made up for the fitted terms, but not for the number of clusters.
-        let covariance = covariance.map(|entry| entry * frame.sampling.correction(1));
+        let mut covariance = covariance.map(|entry| entry * frame.sampling.correction(1));
+        for at in fit.clone() {
+            covariance[(at, at)] =
+                covariance[(at, at)].max(LEAST_NOISE.powi(2) / frame.sampling.effective);
+        }
         Ok(Self {
             covariance,
             fit,
