@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from harness import Service, print_header, print_row, seconds, serving, simulate
 
 SIZE = 100_000_000
 ROWS = 200_000
-ROUNDS = 7
+ROUNDS = 11
+PAUSE = 1.3
 random = np.random.default_rng(0)
 
 
@@ -45,11 +47,14 @@ def enlarged(sample: bytes) -> bytes:
 
 
 def race(service: Service, text: bytes, path: Path) -> tuple[float, float]:
-    return seconds(lambda: service.upload(text), 1), seconds(lambda: pd.read_csv(path), 1)
+    ours = seconds(lambda: service.upload(text), 1)
+    # SQLite folds its log into the main file after the reply. That must not slow pandas down.
+    time.sleep(PAUSE)
+    return ours, seconds(lambda: pd.read_csv(path), 1)
 
 
 def main() -> None:
-    print(f"pandas {pd.__version__}; seconds, the least of {ROUNDS} alternating runs")
+    print(f"pandas {pd.__version__}; seconds, the median of {ROUNDS} alternating runs")
     print_header(["100 MB of", "upload and store", "read_csv", "read_csv / upload"])
     for name, sample in FILES.items():
         text = enlarged(sample())
@@ -58,7 +63,7 @@ def main() -> None:
             path.write_bytes(text)
             if service.json("/v1/datasets", text)["rows"] != len(pd.read_csv(path)):
                 raise RuntimeError("the two readers disagree")
-            ours, theirs = np.min([race(service, text, path) for _ in range(ROUNDS)], axis=0)
+            ours, theirs = np.median([race(service, text, path) for _ in range(ROUNDS)], axis=0)
         print_row([name, ours, theirs, theirs / ours])
 
 

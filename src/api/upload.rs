@@ -19,7 +19,7 @@ use crate::table::{self, Input, Piece, ReadOptions};
 const LARGE_FILE: u64 = 32 << 20;
 /// A longer body is first checked whole against the limits, which needs a file.
 const LONGEST_STREAM: u64 = 256 << 20;
-const QUEUE: usize = 8;
+const QUEUE: usize = 24;
 /// The store must hear this often that an upload is still alive.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 

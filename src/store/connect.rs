@@ -13,6 +13,8 @@ use super::{Dialect, PATIENCE, POSTGRES, Result, SQLITE, Store, StoreError, look
 /// if `fold_log` has let it grow to 128 MiB.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 8000; PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 150000000";
+/// Room for a whole transaction of an upload.
+const SQLITE_WRITER_SETTINGS: &str = "PRAGMA cache_size = -8000";
 const FOLD_INTERVAL: Duration = Duration::from_secs(1);
 /// A frozen process must not keep its row locks.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'; SET jit = off";
@@ -44,8 +46,9 @@ impl Store {
 
         let mut log = std::fs::canonicalize(file)?.into_os_string();
         log.push("-wal");
-        let pool = |size| pool_options(size, &[SQLITE_SETTINGS]).connect_lazy(&url);
-        let (readers, writers) = (pool(4)?, pool(1)?);
+        let readers = pool_options(4, &[SQLITE_SETTINGS]).connect_lazy(&url)?;
+        let writers =
+            pool_options(1, &[SQLITE_SETTINGS, SQLITE_WRITER_SETTINGS]).connect_lazy(&url)?;
         tokio::spawn(fold_log(readers.clone()));
         Ok(Self {
             log: Some(Path::new(&log).into()),

@@ -9,7 +9,7 @@ use super::{Dataset, JSON_FORMAT, Result, Store, StoreError, milliseconds, time}
 use crate::table::{Piece, Summary};
 
 /// A large dataset takes many transactions, so that SQLite's other writers get their turns.
-const TRANSACTION_BYTES: usize = 2 << 20;
+const TRANSACTION_BYTES: usize = 4 << 20;
 
 pub struct NewDataset {
     store: Store,

@@ -31,8 +31,14 @@ impl<'a> Blocks<'a> {
         }
     }
 
-    pub fn widen(&mut self, columns: usize) {
-        self.block_bytes = (columns * BYTES_PER_COLUMN).clamp(BLOCK_BYTES, LONGEST_RECORD / 2);
+    /// A long text needs no small blocks to keep the cores busy.
+    pub fn suit(&mut self, columns: usize, bytes: u64) {
+        let least = if bytes > 64 * BLOCK_BYTES as u64 {
+            2 * BLOCK_BYTES
+        } else {
+            BLOCK_BYTES
+        };
+        self.block_bytes = (columns * BYTES_PER_COLUMN).clamp(least, LONGEST_RECORD / 2);
     }
 
     pub fn block(&mut self) -> Result<Option<Vec<u8>>> {

@@ -20,7 +20,7 @@ use crate::{Error, Result};
 /// because they may be decimal marks.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
-/// `source`, if there is one, gives the same text again.
+/// `likely_bytes` only guides the use of memory. `source`, if there is one, gives the same text again.
 pub fn read<'a>(
     text: Box<dyn Read + Send + '_>,
     likely_bytes: u64,
@@ -33,7 +33,7 @@ pub fn read<'a>(
     let mut first = blocks.block()?.unwrap_or_default();
 
     let (layout, mut lines) = start(&mut first, &mut grid)?;
-    blocks.widen(grid.body.drafts.len());
+    blocks.suit(grid.body.drafts.len(), likely_bytes);
     let (mut open_record, mut first_remark, mut bytes) = (Vec::new(), None, 0);
     let append = |(block, mut part): (Vec<u8>, Part)| {
         if bytes == 0 {
