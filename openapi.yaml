@@ -823,6 +823,7 @@ components:
       properties:
         response:
           $ref: '#/components/schemas/Response'
+          description: The family of each individual's curve.
           default:
             type: auto
         tolerance:
@@ -898,13 +899,17 @@ components:
       properties:
         from:
           $ref: '#/components/schemas/Level'
+          description: The least value.
         to:
           $ref: '#/components/schemas/Level'
+          description: The greatest value.
         share:
           type: number
           format: double
+          description: From 0 to 1, allowing for weights.
     Coefficient:
       type: object
+      description: A slope, in outcome units per unit of the treatment.
       required:
       - estimate
       - std_error
@@ -912,11 +917,14 @@ components:
         estimate:
           type: number
           format: double
+          description: The slope.
         std_error:
           type: number
           format: double
+          description: Its standard error.
     ColumnSummary:
       type: object
+      description: What is known of one column.
       required:
       - name
       - type
@@ -925,10 +933,13 @@ components:
       properties:
         name:
           type: string
+          description: As requests name it.
         type:
           $ref: '#/components/schemas/ColumnType'
+          description: Numbers or labels.
         missing:
           type: integer
+          description: The rows with no value.
           minimum: 0
         distinct:
           type:
@@ -948,11 +959,13 @@ components:
           - number
           - 'null'
           format: double
+          description: The least number; null for labels.
         max:
           type:
           - number
           - 'null'
           format: double
+          description: The greatest number; null for labels.
         fingerprint:
           type: string
           description: Equal for columns that hold the same values.
@@ -963,6 +976,7 @@ components:
           description: Why no job can use this column, naming the line.
     ColumnType:
       type: string
+      description: What a column holds.
       enum:
       - numeric
       - categorical
@@ -992,6 +1006,7 @@ components:
           type:
           - object
           - 'null'
+          description: The strength of the instruments.
           additionalProperties:
             $ref: '#/components/schemas/FirstStageF'
           propertyNames:
@@ -1009,6 +1024,7 @@ components:
           description: The p-value of Sargan's test that the instruments agree, when there are more than treatments.
     Curvature:
       type: string
+      description: Which way a response bends.
       enum:
       - convex
       - concave
@@ -1071,6 +1087,7 @@ components:
       properties:
         graph:
           type: string
+          description: As arrows, or as DAGitty or DOT writes it.
         clusters:
           type: object
           description: Nodes that stand for several columns.
@@ -1095,6 +1112,7 @@ components:
           type: array
           items:
             type: string
+          description: Their columns.
         type:
           type: string
           enum:
@@ -1110,17 +1128,20 @@ components:
           type: array
           items:
             type: string
+          description: Their columns.
         type:
           type: string
           enum:
           - mediator
     Direction:
       type: string
+      description: Which way a monotone response goes.
       enum:
       - increasing
       - decreasing
     DiscreteSettings:
       type: object
+      description: The settings of the `discrete` method.
       properties:
         test_independences:
           type: boolean
@@ -1159,12 +1180,14 @@ components:
       properties:
         at:
           type: object
+          description: The value of every treatment.
           additionalProperties:
             $ref: '#/components/schemas/Level'
           propertyNames:
             type: string
         status:
           $ref: '#/components/schemas/Status'
+          description: How the solve ended.
         bounds:
           oneOf:
           - $ref: '#/components/schemas/Range'
@@ -1198,6 +1221,7 @@ components:
         search:
           oneOf:
           - $ref: '#/components/schemas/Search'
+            description: For the neural and generative methods.
           - type: 'null'
     Estimand:
       oneOf:
@@ -1216,6 +1240,7 @@ components:
       properties:
         value:
           $ref: '#/components/schemas/Level'
+          description: One of the outcome's values.
         type:
           type: string
           enum:
@@ -1232,6 +1257,7 @@ components:
           - 'null'
           items:
             type: string
+          description: Untreated nodes.
         type:
           type: string
           enum:
@@ -1265,6 +1291,7 @@ components:
       properties:
         value:
           $ref: '#/components/schemas/Level'
+          description: One of the outcome's values.
         type:
           type: string
           enum:
@@ -1313,11 +1340,13 @@ components:
           - number
           - 'null'
           format: double
+          description: For independent errors of equal variance.
         robust:
           type:
           - number
           - 'null'
           format: double
+          description: Robust to unequal variances, weights and clusters.
     FirstStageKind:
       type: string
       description: The model of treatments given instruments, or of mediators given treatments.
@@ -1466,8 +1495,11 @@ components:
       oneOf:
       - type: number
         format: double
+        description: For a numeric column.
       - type: boolean
+        description: For a yes/no column, which holds 1 and 0.
       - type: string
+        description: For a column of labels.
       description: A value of a column, in the user's units or labels.
     Method:
       oneOf:
@@ -1476,6 +1508,7 @@ components:
       - $ref: '#/components/schemas/MethodNeural'
       - $ref: '#/components/schemas/MethodGenerative'
       - $ref: '#/components/schemas/MethodDiscrete'
+      description: A method and its settings.
     MethodAuto:
       type: object
       description: '`discrete` when every column has few levels, otherwise the best method for the design.'
@@ -1569,6 +1602,7 @@ components:
           minimum: 1
         norm:
           $ref: '#/components/schemas/Norm'
+          description: How the gaps at the support points are limited.
           default: sup
         support_points:
           type: integer
@@ -1578,6 +1612,7 @@ components:
           minimum: 1
         first_stage:
           $ref: '#/components/schemas/FirstStageKind'
+          description: The model of the causes given their parents.
           default: flow
         audit:
           type: boolean
@@ -1613,6 +1648,7 @@ components:
           minimum: 1
         norm:
           $ref: '#/components/schemas/Norm'
+          description: How the gaps at the support points are limited.
           default: sup
         support_points:
           type: integer
@@ -1622,6 +1658,7 @@ components:
           minimum: 1
         first_stage:
           $ref: '#/components/schemas/FirstStageKind'
+          description: The model of the causes given their parents.
           default: flow
         audit:
           type: boolean
@@ -1825,11 +1862,13 @@ components:
           - number
           - 'null'
           format: double
+          description: Null when nothing limits it from below.
         upper:
           type:
           - number
           - 'null'
           format: double
+          description: Null when nothing limits it from above.
     Report:
       type: object
       description: The answer to a request.
@@ -1871,6 +1910,7 @@ components:
           description: In the order of `at`.
         comparisons:
           $ref: '#/components/schemas/Comparisons'
+          description: Ordinary regressions, to set beside the bounds.
         sensitivity:
           type: array
           items:
@@ -1883,10 +1923,12 @@ components:
           description: Everything that the answer rests on, in plain words.
         diagnostics:
           type: object
+          description: The method's tests and checks.
         warnings:
           type: array
           items:
             type: string
+          description: What to know before quoting the answer.
         histograms:
           type: object
           description: Where each treatment's values lie.
@@ -1915,10 +1957,12 @@ components:
           description: The id of an uploaded dataset. The `run` command takes a file instead.
         design:
           $ref: '#/components/schemas/Design'
+          description: What is known of the causal structure.
         treatments:
           type: array
           items:
             type: string
+          description: The columns that are set.
         outcome:
           type:
           - string
@@ -1975,10 +2019,13 @@ components:
           description: A column of labels; rows that share one may be correlated.
         estimand:
           $ref: '#/components/schemas/Estimand'
+          description: 'Default: the mean.'
         assume:
           $ref: '#/components/schemas/Assumptions'
+          description: 'Further beliefs. Default: none.'
         method:
           $ref: '#/components/schemas/Method'
+          description: 'Default: `auto`.'
         confidence:
           type: number
           format: double
@@ -1989,6 +2036,7 @@ components:
         seed:
           type: integer
           format: int64
+          description: For the methods that draw random numbers.
           minimum: 0
       additionalProperties: false
     Response:
@@ -2010,6 +2058,7 @@ components:
           type:
           - integer
           - 'null'
+          description: 'Default: 3 for one or two causes, and otherwise 10.'
           minimum: 0
         type:
           type: string
@@ -2035,6 +2084,7 @@ components:
           type:
           - integer
           - 'null'
+          description: 'Default: 3.'
           minimum: 0
         type:
           type: string
@@ -2050,6 +2100,7 @@ components:
           type:
           - integer
           - 'null'
+          description: 'Default: 3 for one or two causes, and otherwise 10.'
           minimum: 0
         type:
           type: string
@@ -2063,6 +2114,7 @@ components:
       properties:
         degree:
           type: integer
+          description: 1 is a straight line.
           default: 2
           maximum: 6
           minimum: 1
@@ -2078,6 +2130,7 @@ components:
       properties:
         knots:
           type: integer
+          description: Counting the two outer ones.
           default: 5
           maximum: 20
           minimum: 3
@@ -2108,6 +2161,7 @@ components:
           description: How far the value moved in the last tenth of the run, in the effect's units.
         still_moving:
           type: boolean
+          description: True when more rounds would probably widen the range.
     Sensitivity:
       type: object
       description: One effect's bounds as one budget grows, the other assumptions staying as stated.
@@ -2132,6 +2186,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/SensitivityStep'
+          description: From the smallest budget to the largest.
         least:
           type:
           - number
@@ -2160,6 +2215,7 @@ components:
             type: string
     SensitivityStep:
       type: object
+      description: The effect at one size of a budget.
       required:
       - value
       - status
@@ -2167,27 +2223,34 @@ components:
         value:
           type: number
           format: double
+          description: The size of the budget.
         status:
           $ref: '#/components/schemas/Status'
+          description: How the solve ended.
         bounds:
           oneOf:
           - $ref: '#/components/schemas/Range'
+            description: As for an effect.
           - type: 'null'
         interval:
           oneOf:
           - $ref: '#/components/schemas/Range'
+            description: As for an effect.
           - type: 'null'
     SlopeRange:
       oneOf:
       - type: number
         format: double
+        description: The largest size, either way.
       - type: array
         items:
           type: number
           format: double
+        description: The least and the greatest.
       description: '`s` for any slope from -s to s, or `[least, greatest]`.'
     Status:
       type: string
+      description: How far an effect's numbers can be trusted.
       enum:
       - bounded
       - unbounded
@@ -2208,6 +2271,7 @@ components:
           description: Such as `P(Y | do(X))`.
         identifiable:
           type: boolean
+          description: Whether the observed distribution determines the effect.
         formula:
           type:
           - string
@@ -2217,6 +2281,7 @@ components:
           type:
           - string
           - 'null'
+          description: '`formula` in LaTeX.'
         free_variables:
           type: array
           items:
@@ -2225,6 +2290,7 @@ components:
         hedge:
           oneOf:
           - $ref: '#/components/schemas/HedgeNodes'
+            description: What blocks identification; null if nothing does.
           - type: 'null'
         explanation:
           type: string

@@ -3,7 +3,8 @@
     python3 benches/features.py [WORD ...]
 
 Each time stands beside a floor: pandas merely reading the same file, or for a route without a file,
-a round trip to /healthz. Memory is the service's peak. Needs pandas, pyarrow and openpyxl.
+a round trip to /healthz. For a format, the HTTP time is that of the upload alone. Memory is the service's
+peak. Needs pandas, pyarrow and openpyxl.
 """
 
 import gzip
@@ -67,6 +68,7 @@ class Case:
     file: Callable[[], bytes]
     request: Json
     read: Reader = pd.read_csv
+    is_upload_only: bool = False
 
 
 def saved(write: Callable[[Any, io.BytesIO], object], rows: int) -> bytes:
@@ -77,14 +79,17 @@ def saved(write: Callable[[Any, io.BytesIO], object], rows: int) -> bytes:
 
 def formats() -> Iterator[Case]:
     kinds: list[tuple[str, Callable[[Any, io.BytesIO], object], Reader, int]] = [
+        ("CSV", lambda t, f: f.write(csv(len(t))), pd.read_csv, 200_000),
+        ("TSV", lambda t, f: t.to_csv(f, sep="\t", index=False), pd.read_table, 200_000),
         ("gzipped CSV", lambda t, f: f.write(gzip.compress(csv(len(t)), 1)), partial(pd.read_csv, compression="gzip"), 200_000),
         ("Parquet", lambda t, f: t.to_parquet(f), pd.read_parquet, 200_000),
         ("Stata", lambda t, f: t.to_stata(f, write_index=False), pd.read_stata, 200_000),
+        ("JSON records", lambda t, f: t.to_json(f, orient="records"), pd.read_json, 200_000),
         ("JSON Lines", lambda t, f: t.to_json(f, orient="records", lines=True), partial(pd.read_json, lines=True), 200_000),
         ("Excel", lambda t, f: t.to_excel(f, index=False), pd.read_excel, 20_000),
     ]  # fmt: skip
     for name, write, read, rows in kinds:
-        yield Case(f"{name}, {rows:,} rows", partial(saved, write, rows), job(), read)
+        yield Case(f"upload {name}, {rows:,} rows", partial(saved, write, rows), job(), read, is_upload_only=True)
 
 
 def sizes() -> Iterator[Case]:
@@ -92,6 +97,8 @@ def sizes() -> Iterator[Case]:
         yield Case(f"default, {rows:,} rows", partial(csv, rows), job())
     for treatments in (3, 20):
         yield Case(f"{treatments} treatments, 20,000 rows", partial(csv, 20_000, treatments), job(treatments))
+    shaped = job(3, assume={"monotone": {"x0": "increasing"}, "max_confounding": 0.8})
+    yield Case("3 treatments, monotone", partial(csv, 10_000, 3), shaped)
     for count in (10, 200):
         request = job(covariates=[f"w{index}" for index in range(count)])
         yield Case(f"{count} covariates, 50,000 rows", partial(csv, 50_000, 1, count), request)
@@ -121,11 +128,15 @@ def questions() -> Iterator[tuple[str, Json]]:
             f"{name}, monotone",
             job(design=design, assume={"max_confounding": 0.6, "monotone": {cause: "increasing"}}),
         )
+    yield "weights", job(weight="d", **contrast)
+    yield "subgroup", job(covariates=["d"], given={"d": 1}, **contrast)
+    yield "no_defiers", binary | {"assume": {"no_defiers": True}}
     yield "probability", job(outcome="v", estimand={"type": "probability", "value": 1})
     yield "binary treatment", binary | {"outcome": "y"}
     yield "discrete instrument", binary
     yield "benefit", binary | {"estimand": {"type": "benefit", "value": 1}}
     yield "distribution", DISTRIBUTION
+    yield "graph, back door", graph("z0 -> x0; x0 -> y; z0 -> y")
     yield "graph, front door", graph("x0 -> m; m -> y; x0 <-> y")
     yield "graph, generative", graph("z0 -> x0; x0 -> y; x0 <-> y", method={"type": "generative"}, **contrast)
     for response in ("polynomial", "neural", "adaptive", "gaussian_process"):
@@ -145,7 +156,7 @@ def median_seconds(work: Callable[[], object]) -> float:
 def time_job(service: Service, case: Case) -> None:
     file = case.file()
     service.peak_megabytes()
-    served = median_seconds(lambda: service.result(file, case.request))
+    served = median_seconds(lambda: service.upload(file) if case.is_upload_only else service.result(file, case.request))
     memory = service.peak_megabytes()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "data").write_bytes(file)

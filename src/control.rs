@@ -8,14 +8,17 @@ use crate::{Error, Result};
 /// Where the neural and generative searches run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Device {
+    /// The processor.
     #[default]
     Cpu,
+    /// The first NVIDIA GPU.
     Cuda,
 }
 
 /// The stop flag and progress of one task. Clones share both.
 #[derive(Debug, Clone, Default)]
 pub struct Control {
+    /// Where the searches run.
     pub device: Device,
     stopped: Arc<AtomicBool>,
     progress_bits: Arc<AtomicU64>,
@@ -23,6 +26,7 @@ pub struct Control {
 }
 
 impl Control {
+    /// For work on this device.
     pub fn on(device: Device) -> Self {
         Self {
             device,
@@ -30,6 +34,7 @@ impl Control {
         }
     }
 
+    /// Makes the work end soon, with [`Error::Stopped`].
     pub fn stop(&self) {
         self.stopped.store(true, Relaxed);
     }

@@ -15,37 +15,46 @@
 //! # Ok::<(), causal_bounds::Error>(())
 //! ```
 
-// Each module uses only those listed after it.
+#![warn(missing_docs)]
+
+// Each module uses only those listed after it. The hidden ones are public for the binary and the tests.
+#[doc(hidden)]
 pub mod cli;
 
-pub mod server;
+mod server;
 
+#[doc(hidden)]
 pub mod api;
-pub mod worker;
+mod worker;
 
+#[doc(hidden)]
 pub mod store;
 
 pub mod report;
 
 pub mod analysis;
 
+#[doc(hidden)]
 pub mod continuous;
 pub mod discrete;
 pub mod simulate;
 
+#[doc(hidden)]
 pub mod engine;
-pub mod query;
+mod query;
 
 pub mod graph;
+#[doc(hidden)]
 pub mod study;
 
 pub mod table;
 
 pub mod control;
-pub mod critical;
+mod critical;
 pub mod error;
+#[doc(hidden)]
 pub mod random;
 pub mod spec;
-pub mod threads;
+mod threads;
 
 pub use error::{Error, Result};

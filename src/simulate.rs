@@ -10,6 +10,7 @@ use crate::table::{Column, Table};
 /// A model with a known causal effect.
 #[derive(Debug, Clone, Copy)]
 pub struct Scenario {
+    /// As the `simulate` command takes it.
     pub name: &'static str,
     /// The number of treatments, and of instruments or mediators.
     pub dimension: usize,
@@ -68,6 +69,7 @@ pub const SCENARIOS: [Scenario; 10] = [
 ];
 
 impl Scenario {
+    /// `None` if there is no scenario of this name.
     pub fn named(name: &str) -> Option<Self> {
         SCENARIOS.into_iter().find(|scenario| scenario.name == name)
     }

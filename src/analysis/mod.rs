@@ -39,6 +39,7 @@ struct Prepared<'a> {
 }
 
 impl Plan {
+    /// Checks a request against a dataset's summary, and picks its method.
     pub fn new(request: &Request, summary: &Summary) -> Result<Self> {
         validate::request(request, summary)?;
         let choice::Choice {

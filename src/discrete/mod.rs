@@ -27,6 +27,7 @@ use crate::table::Summary;
 use routes::Routes;
 use sample::Sample;
 
+/// The method, as `analysis` runs it.
 pub struct Discrete;
 
 impl Engine for Discrete {

@@ -31,10 +31,12 @@ impl GraphBuilder {
         known.unwrap_or_else(|| self.names.insert_full(name.into()).0)
     }
 
+    /// Whether a node of this name has been added.
     pub fn has(&self, name: &str) -> bool {
         self.names.contains(name)
     }
 
+    /// The name that a node was added under.
     pub fn name(&self, node: usize) -> &str {
         &self.names[node]
     }

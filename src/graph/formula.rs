@@ -18,17 +18,25 @@ const SIMPLIFYING_STEPS: usize = 2_000_000;
 pub enum Formula {
     /// P(`of` | `given`) in the observed law. Both are sorted.
     Probability {
+        /// The nodes whose probability it is.
         of: Vec<Node>,
+        /// The nodes conditioned on.
         given: Vec<Node>,
     },
     /// One when empty.
     Product(Vec<Formula>),
+    /// A sum over every value of some nodes.
     Sum {
+        /// The nodes that it binds.
         over: Vec<Node>,
+        /// The term.
         body: Box<Formula>,
     },
+    /// One formula divided by another.
     Ratio {
+        /// Above the line.
         numerator: Box<Formula>,
+        /// Below the line.
         denominator: Box<Formula>,
     },
 }

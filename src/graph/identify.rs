@@ -8,11 +8,14 @@ use super::notation::text_name;
 use super::{Formula, Graph, Hedge, NodeSet, Reduction, parse};
 use crate::{Result, refuse};
 
+/// What the ID algorithm found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Identification {
+    /// The effect in terms of the observed law.
     Formula(Formula),
     /// Identified, by a formula too long to write out.
     TooLong,
+    /// The effect is not identified, for this reason.
     Hedge(Hedge),
 }
 
@@ -63,12 +66,15 @@ pub struct Question {
 pub struct Verdict {
     /// Such as `P(Y | do(X))`.
     pub query: String,
+    /// Whether the observed distribution determines the effect.
     pub identifiable: bool,
     /// The query in terms of the observed law. Null when there is none, or it is too long to write out.
     pub formula: Option<String>,
+    /// `formula` in LaTeX.
     pub latex: Option<String>,
     /// Other variables of the formula. Any value of them gives the same result.
     pub free_variables: Vec<String>,
+    /// What blocks identification; null if nothing does.
     pub hedge: Option<HedgeNodes>,
     /// The verdict in plain words.
     pub explanation: String,
@@ -84,6 +90,7 @@ pub struct HedgeNodes {
 }
 
 impl Question {
+    /// Reads the graph and runs the ID algorithm.
     pub fn answer(&self) -> Result<Verdict> {
         let drawing = parse::read(&self.graph, "graph")?;
         let graph = drawing.graph.build("graph")?;

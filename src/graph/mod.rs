@@ -22,6 +22,7 @@ use crate::{Result, refuse};
 
 /// A node's place in the topological order: parents have smaller numbers than their children.
 pub type Node = usize;
+/// Nodes of one graph.
 pub type NodeSet = fixedbitset::FixedBitSet;
 
 /// An acyclic graph of observed variables. `A -> B` is a direct cause and `A <-> B` a hidden common cause.
@@ -44,6 +45,7 @@ impl Graph {
         &self.names
     }
 
+    /// The node's name as it was written.
     pub fn name(&self, node: Node) -> &str {
         &self.names[node]
     }
@@ -94,10 +96,12 @@ impl Graph {
         nodes.collect()
     }
 
+    /// The node's direct causes.
     pub fn parents(&self, node: Node) -> &[Node] {
         &self.parents[node]
     }
 
+    /// The nodes that it causes directly.
     pub fn children(&self, node: Node) -> &[Node] {
         &self.children[node]
     }
@@ -127,10 +131,12 @@ impl Graph {
         set
     }
 
+    /// Every node.
     pub fn all(&self) -> NodeSet {
         self.all_but(&self.set([]))
     }
 
+    /// Every node that is not among these.
     pub fn all_but(&self, nodes: &NodeSet) -> NodeSet {
         let mut rest = nodes.clone();
         rest.toggle_range(..);

@@ -17,18 +17,21 @@ const MOST_CONDITIONALS: usize = 100_000;
 /// The law of `node` given earlier nodes.
 #[derive(Debug, Clone)]
 pub struct Conditional {
+    /// Whose law it is.
     pub node: Node,
     /// `node` and all that its law depends on.
     pub scope: NodeSet,
     /// Empty for an observed conditional. Otherwise this one is the product of those conditionals,
     /// summed over `hidden` and normalised over `node`. Its own earlier version comes last.
     pub parts: Vec<usize>,
+    /// What the product of `parts` is summed over.
     pub hidden: NodeSet,
 }
 
 /// One district of the outcomes' untreated ancestors.
 #[derive(Debug, Clone)]
 pub struct Piece {
+    /// Its nodes.
     pub district: NodeSet,
     /// The least set around `district` whose Q is identified: `district` itself, or a hedge.
     pub hull: NodeSet,
@@ -40,7 +43,9 @@ pub struct Piece {
 /// one district, and all of `outer` are ancestors of `inner`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hedge {
+    /// The set that holds a treatment.
     pub outer: NodeSet,
+    /// The set within it that holds none.
     pub inner: NodeSet,
 }
 
@@ -49,6 +54,7 @@ pub struct Hedge {
 pub struct Reduction {
     /// The outcomes and their ancestors along paths that avoid the treatments.
     pub relevant: NodeSet,
+    /// One for each district of `relevant`.
     pub pieces: Vec<Piece>,
     /// Each comes after its parts.
     pub conditionals: Vec<Conditional>,
@@ -174,6 +180,7 @@ impl Reduction {
         Ok(reduction)
     }
 
+    /// Whether no hedge blocks any piece.
     pub fn is_identified(&self) -> bool {
         self.pieces.iter().all(|piece| piece.hull == piece.district)
     }

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Assumptions {
+    /// The family of each individual's curve.
     pub response: Response,
     /// The misfit allowed, as a root mean square in standard deviations of the outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,22 +54,33 @@ pub enum Response {
     Auto {},
     /// Every term up to this total degree.
     Polynomial {
+        /// 1 is a straight line.
         #[serde(default = "quadratic")]
         #[schema(default = 2, minimum = 1, maximum = 6)]
         degree: usize,
     },
     /// A natural cubic spline in each cause, with knots at its quantiles.
     Spline {
+        /// Counting the two outer ones.
         #[serde(default = "five_knots")]
         #[schema(default = 5, minimum = 3, maximum = 20)]
         knots: usize,
     },
     /// The last hidden layer of a network fitted to the data, with `size` units.
-    Neural { size: Option<usize> },
+    Neural {
+        /// Default: 3 for one or two causes, and otherwise 10.
+        size: Option<usize>,
+    },
     /// `size` tanh units whose weights are part of the search.
-    Adaptive { size: Option<usize> },
+    Adaptive {
+        /// Default: 3 for one or two causes, and otherwise 10.
+        size: Option<usize>,
+    },
     /// `size` draws from a Gaussian process fitted to the data. One treatment only.
-    GaussianProcess { size: Option<usize> },
+    GaussianProcess {
+        /// Default: 3.
+        size: Option<usize>,
+    },
 }
 
 fn quadratic() -> usize {
@@ -85,17 +97,23 @@ impl Default for Response {
     }
 }
 
+/// Which way a monotone response goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
+    /// It never falls.
     Increasing,
+    /// It never rises.
     Decreasing,
 }
 
+/// Which way a response bends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Curvature {
+    /// Its slope never falls.
     Convex,
+    /// Its slope never rises.
     Concave,
 }
 
@@ -103,11 +121,14 @@ pub enum Curvature {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "a number, or a pair [least, greatest]")]
 pub enum SlopeRange {
+    /// The largest size, either way.
     Within(f64),
+    /// The least and the greatest.
     Between([f64; 2]),
 }
 
 impl SlopeRange {
+    /// The least and the greatest slope.
     pub fn ends(self) -> [f64; 2] {
         match self {
             Self::Within(size) => [-size, size],

@@ -15,6 +15,7 @@ pub struct Comparisons {
     /// Two-stage least squares. Absent when the instruments are too few.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub two_stage: Option<IndexMap<String, Coefficient>>,
+    /// The strength of the instruments.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_stage_f: Option<IndexMap<String, FirstStageF>>,
     /// For one treatment: the slopes that the Anderson-Rubin test does not reject.
@@ -25,16 +26,21 @@ pub struct Comparisons {
     pub sargan_p: Option<f64>,
 }
 
+/// A slope, in outcome units per unit of the treatment.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Coefficient {
+    /// The slope.
     pub estimate: f64,
+    /// Its standard error.
     pub std_error: f64,
 }
 
 /// The F statistic of the instruments in a linear first stage; null when they fit it exactly.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FirstStageF {
+    /// For independent errors of equal variance.
     pub classical: Option<f64>,
+    /// Robust to unequal variances, weights and clusters.
     pub robust: Option<f64>,
 }
 

@@ -10,8 +10,11 @@ use utoipa::ToSchema;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "a number, a label, true or false")]
 pub enum Level {
+    /// For a numeric column.
     Number(f64),
+    /// For a yes/no column, which holds 1 and 0.
     Flag(bool),
+    /// For a column of labels.
     Label(String),
 }
 

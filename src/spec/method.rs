@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use super::{DiscreteSettings, GenerativeSettings, NeuralSettings};
 
+/// A method and its settings.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Method {

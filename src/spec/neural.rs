@@ -18,10 +18,12 @@ pub struct NeuralSettings {
     /// Gradient steps between updates of the multipliers.
     #[schema(default = 30, minimum = 1, maximum = 1000)]
     pub steps_per_round: usize,
+    /// How the gaps at the support points are limited.
     pub norm: Norm,
     /// Rows at which the model must match the data in that norm.
     #[schema(default = 100, minimum = 1, maximum = 10000)]
     pub support_points: usize,
+    /// The model of the causes given their parents.
     pub first_stage: FirstStageKind,
     /// Models must also fit all the rows, in root mean square. `false` is the published recipe,
     /// whose values depend on when the search stops.

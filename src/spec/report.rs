@@ -21,14 +21,17 @@ pub struct Report {
     pub rows_dropped: u64,
     /// In the order of `at`.
     pub effects: Vec<Effect>,
+    /// Ordinary regressions, to set beside the bounds.
     pub comparisons: Comparisons,
     /// Bounds as each assumption is loosened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitivity: Vec<Sensitivity>,
     /// Everything that the answer rests on, in plain words.
     pub assumptions: Vec<String>,
+    /// The method's tests and checks.
     #[schema(value_type = Object)]
     pub diagnostics: Map<String, Value>,
+    /// What to know before quoting the answer.
     pub warnings: Vec<String>,
     /// Where each treatment's values lie.
     pub histograms: IndexMap<String, Vec<Bin>>,
@@ -42,11 +45,14 @@ pub struct Report {
 /// A range of numbers. An infinite side is null.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Range {
+    /// Null when nothing limits it from below.
     pub lower: Option<f64>,
+    /// Null when nothing limits it from above.
     pub upper: Option<f64>,
 }
 
 impl Range {
+    /// An infinite end is open.
     pub fn new(lower: f64, upper: f64) -> Self {
         let finite = |end: f64| end.is_finite().then_some(end);
         Self {
@@ -63,12 +69,14 @@ impl Range {
         )
     }
 
+    /// The ends count as inside.
     pub fn contains(self, value: f64) -> bool {
         let (lower, upper) = self.ends();
         lower <= value && value <= upper
     }
 }
 
+/// How far an effect's numbers can be trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -87,8 +95,10 @@ pub enum Status {
 /// The answer for one intervention.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Effect {
+    /// The value of every treatment.
     #[schema(value_type = IndexMap<String, Level>)]
     pub at: Assignment,
+    /// How the solve ended.
     pub status: Status,
     /// The range of effects that the data and assumptions allow; a point when identified.
     pub bounds: Option<Range>,
@@ -106,6 +116,7 @@ pub struct Effect {
     /// The same effect as two-stage least squares sees it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub two_stage: Option<f64>,
+    /// For the neural and generative methods.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
 }
@@ -136,6 +147,7 @@ pub struct Search {
     pub restart_spread: f64,
     /// How far the value moved in the last tenth of the run, in the effect's units.
     pub late_movement: f64,
+    /// True when more rounds would probably widen the range.
     pub still_moving: bool,
 }
 
@@ -148,6 +160,7 @@ pub struct Sensitivity {
     pub unit: String,
     /// The index in `effects` of the effect that is followed.
     pub effect: usize,
+    /// From the smallest budget to the largest.
     pub steps: Vec<SensitivityStep>,
     /// The least budget that the data allow.
     pub least: Option<f64>,
@@ -159,18 +172,26 @@ pub struct Sensitivity {
     pub benchmarks: IndexMap<String, f64>,
 }
 
+/// The effect at one size of a budget.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SensitivityStep {
+    /// The size of the budget.
     pub value: f64,
+    /// How the solve ended.
     pub status: Status,
+    /// As for an effect.
     pub bounds: Option<Range>,
+    /// As for an effect.
     pub interval: Option<Range>,
 }
 
 /// The share of the data from one value to another; the two are equal for a single level.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Bin {
+    /// The least value.
     pub from: Level,
+    /// The greatest value.
     pub to: Level,
+    /// From 0 to 1, allowing for weights.
     pub share: f64,
 }

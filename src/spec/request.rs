@@ -15,7 +15,9 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     #[schema(required = true)]
     pub dataset: String,
+    /// What is known of the causal structure.
     pub design: Design,
+    /// The columns that are set.
     pub treatments: Vec<String>,
     /// Required, except for the `distribution` estimand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -45,16 +47,20 @@ pub struct Request {
     /// A column of labels; rows that share one may be correlated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
+    /// Default: the mean.
     #[serde(default)]
     pub estimand: Estimand,
+    /// Further beliefs. Default: none.
     #[serde(default)]
     pub assume: Assumptions,
+    /// Default: `auto`.
     #[serde(default)]
     pub method: Method,
     /// The probability that `interval` holds the true effect.
     #[serde(default = "usual_confidence")]
     #[schema(default = 0.95, minimum = 0.5, maximum = 0.9999)]
     pub confidence: f64,
+    /// For the methods that draw random numbers.
     #[serde(default)]
     pub seed: u64,
 }
@@ -68,13 +74,20 @@ fn usual_confidence() -> f64 {
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Design {
     /// The instruments move the treatments, and reach the outcome in no other way.
-    Instrument { instruments: Vec<String> },
+    Instrument {
+        /// Their columns.
+        instruments: Vec<String>,
+    },
     /// The treatments act only through the mediators. Both may be confounded with the outcome.
-    Mediator { mediators: Vec<String> },
+    Mediator {
+        /// Their columns.
+        mediators: Vec<String>,
+    },
     /// Treatments and outcome share hidden causes.
     Confounded {},
     /// Any mixed graph, such as `Z -> X; X -> Y; X <-> Y`.
     Graph {
+        /// As arrows, or as DAGitty or DOT writes it.
         graph: String,
         /// Nodes that stand for several columns.
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -89,13 +102,20 @@ pub enum Estimand {
     /// The mean of the outcome under the intervention.
     Mean {},
     /// The probability that the outcome takes `value`.
-    Probability { value: Level },
+    Probability {
+        /// One of the outcome's values.
+        value: Level,
+    },
     /// The probability that the outcome takes `value` under `at` and not under `versus`.
-    Benefit { value: Level },
+    Benefit {
+        /// One of the outcome's values.
+        value: Level,
+    },
     /// The variance, over individuals, of the outcome under `at` less that under `versus`.
     EffectVariance {},
     /// The joint distribution of `over` (default: every untreated node), as a stored model.
     Distribution {
+        /// Untreated nodes.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         over: Option<Vec<String>>,
     },
@@ -135,6 +155,7 @@ impl Request {
         self.outcome.as_deref().unwrap_or_default()
     }
 
+    /// Empty unless the design is `instrument`.
     pub fn instruments(&self) -> &[String] {
         match &self.design {
             Design::Instrument { instruments } => instruments,
@@ -142,6 +163,7 @@ impl Request {
         }
     }
 
+    /// Empty unless the design is `mediator`.
     pub fn mediators(&self) -> &[String] {
         match &self.design {
             Design::Mediator { mediators } => mediators,

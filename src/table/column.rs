@@ -2,26 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The code of a row that has no label.
 pub const MISSING_LABEL: u32 = u32::MAX;
 
+/// One variable of a table.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
+    /// Unique within the table.
     pub name: String,
+    /// One for each row.
     pub values: Values,
 }
 
+/// A column's cells.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     /// Finite, or NaN where missing.
     Numbers(Vec<f64>),
     /// Indices into the sorted `labels`, or [`MISSING_LABEL`].
     Labels {
+        /// One for each row.
         codes: Vec<u32>,
+        /// Sorted, with no repeats.
         labels: Vec<String>,
     },
 }
 
 impl Column {
+    /// A numeric column, with NaN for a missing value.
     pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Self {
         Self {
             name: name.into(),
@@ -29,6 +37,7 @@ impl Column {
         }
     }
 
+    /// The number of rows.
     pub fn len(&self) -> usize {
         match &self.values {
             Values::Numbers(numbers) => numbers.len(),
@@ -36,16 +45,19 @@ impl Column {
         }
     }
 
+    /// Whether it has no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Whether this row has no value.
     pub fn is_missing(&self, row: usize) -> bool {
         self.values.is_missing(row)
     }
 }
 
 impl Values {
+    /// Whether any row has no value.
     pub fn has_missing(&self) -> bool {
         // A fold vectorises where `any` does not.
         match self {
@@ -54,6 +66,7 @@ impl Values {
         }
     }
 
+    /// Whether this row has no value.
     pub fn is_missing(&self, row: usize) -> bool {
         match self {
             Values::Numbers(numbers) => numbers[row].is_nan(),

@@ -79,7 +79,8 @@ impl Draft {
         if value as i32 as f32 == value {
             self.push_number(value.into());
         } else {
-            self.push_number(value.to_string().parse().unwrap_or(value.into()));
+            let shortest = fast_float2::parse(zmij::Buffer::new().format(value));
+            self.push_number(shortest.unwrap_or(value.into()));
         }
     }
 

@@ -28,6 +28,7 @@ pub use summary::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 
 use crate::Result;
 
+/// Named columns, in memory.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
     /// All of one length.
@@ -83,10 +84,12 @@ fn quoted(text: &str) -> String {
 }
 
 impl Table {
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.columns.first().map_or(0, Column::len)
     }
 
+    /// The column that [`find_name`] takes `name` to mean.
     pub fn column(&self, name: &str) -> Option<&Column> {
         find_name(self.columns.iter().map(|column| column.name.as_str()), name)
             .map(|index| &self.columns[index])

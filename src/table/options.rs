@@ -12,7 +12,9 @@ const MOST_CELLS: u64 = 250_000_000;
 pub struct Limits {
     /// After any decompression.
     pub bytes: u64,
+    /// Not counting the header.
     pub rows: usize,
+    /// Counting those that are later left out.
     pub columns: usize,
 }
 

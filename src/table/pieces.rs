@@ -21,13 +21,20 @@ const GLANCE: usize = 256;
 /// [`Values::encode`]: super::Values::encode
 #[derive(Debug)]
 pub enum Piece {
+    /// A piece of one column. Pieces come in any order.
     Add {
+        /// Its position in the table.
         column: usize,
+        /// Its place among the column's pieces, from 0.
         number: usize,
+        /// Its content.
         bytes: Vec<u8>,
     },
     /// Takes back every piece of the column so far.
-    Retract { column: usize },
+    Retract {
+        /// Its position in the table.
+        column: usize,
+    },
 }
 
 pub type Sink<'a> = dyn FnMut(Piece) -> Result<()> + Send + 'a;

@@ -14,33 +14,45 @@ pub const FEW_LEVELS: usize = 10;
 /// Distinct numbers are counted, and levels listed, up to this many.
 const LISTED_LEVELS: usize = 100;
 
+/// A table's size and columns.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Summary {
+    /// Not counting the header, titles or totals.
     pub rows: usize,
+    /// In the file's order.
     pub columns: Vec<ColumnSummary>,
     /// What the reader left out or decided, such as a title above the header.
     #[serde(default)]
     pub notes: Vec<String>,
 }
 
+/// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ColumnType {
+    /// Numbers. Yes and no count as 1 and 0.
     Numeric,
+    /// Labels.
     Categorical,
 }
 
+/// What is known of one column.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ColumnSummary {
+    /// As requests name it.
     pub name: String,
+    /// Numbers or labels.
     #[serde(rename = "type")]
     pub kind: ColumnType,
+    /// The rows with no value.
     pub missing: usize,
     /// The number of distinct values; null for a numeric column with more than 100.
     pub distinct: Option<usize>,
     /// The sorted distinct values; null when there are more than 100.
     pub levels: Option<Vec<Level>>,
+    /// The least number; null for labels.
     pub min: Option<f64>,
+    /// The greatest number; null for labels.
     pub max: Option<f64>,
     /// Equal for columns that hold the same values.
     pub fingerprint: String,
@@ -50,6 +62,7 @@ pub struct ColumnSummary {
 }
 
 impl Summary {
+    /// Of a table made in memory. [`read`](super::read) gives a file's.
     pub fn of(table: &Table) -> Self {
         let summarise =
             |column: &Column| ColumnSummary::of(&column.name, &column.values, &Repeats::default());
@@ -60,10 +73,12 @@ impl Summary {
         }
     }
 
+    /// Of the column that [`find_name`] takes `name` to mean.
     pub fn position(&self, name: &str) -> Option<usize> {
         find_name(self.columns.iter().map(|column| column.name.as_str()), name)
     }
 
+    /// The column at [`Summary::position`].
     pub fn column(&self, name: &str) -> Option<&ColumnSummary> {
         self.position(name).map(|index| &self.columns[index])
     }

@@ -37,7 +37,7 @@ fn the_format_and_the_fingerprint_do_not_drift() {
             .remove(0)
             .fingerprint
     };
-    assert_eq!(fingerprint(&[-0.0, 1.5, f64::NAN]), "b2217b07f9b1d3ae");
+    assert_eq!(fingerprint(&[-0.0, 1.5, f64::NAN]), "7db0c7327c5cc2a7");
     assert_ne!(fingerprint(&[0.0, 1.0]), fingerprint(&[1.0, 0.0]));
 }
 

@@ -27,6 +27,7 @@ pub enum Chart {
     Sensitivity,
 }
 
+/// Which plot to draw, and how large.
 #[derive(Debug, Clone, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]

@@ -32,10 +32,13 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 
 /// The bytes of a file.
 pub enum Input {
+    /// In any format.
     File(File),
     /// Bytes that can be read only once, which [`can_stream`] has accepted.
     Stream {
+        /// From the start of the file.
         bytes: Box<dyn Read + Send>,
+        /// How many there are at most.
         most_bytes: u64,
     },
 }
