@@ -99,6 +99,8 @@ def sizes() -> Iterator[Case]:
         yield Case(f"{treatments} treatments, 20,000 rows", partial(csv, 20_000, treatments), job(treatments))
     shaped = job(3, assume={"monotone": {"x0": "increasing"}, "max_confounding": 0.8})
     yield Case("3 treatments, monotone", partial(csv, 10_000, 3), shaped)
+    beliefs = {"monotone": {"x0": "increasing", "x1": "increasing"}, "outcome_range": [-4, 4]}
+    yield Case("3 treatments, shapes that bind", partial(csv, 10_000, 3), job(3, assume=beliefs, versus={"x0": 0}))
     for count in (10, 200):
         request = job(covariates=[f"w{index}" for index in range(count)])
         yield Case(f"{count} covariates, 50,000 rows", partial(csv, 50_000, 1, count), request)
@@ -148,9 +150,9 @@ DISTRIBUTION = graph("d -> b; b -> v; d -> v", "b", estimand={"type": "distribut
 
 
 def median_seconds(work: Callable[[], object]) -> float:
-    """Slow work is timed once."""
+    """After one run that warms up, and shows how many can be afforded."""
     first = seconds(work, 1)
-    return first if first > 1 else seconds(work, 3 if first > 0.1 else 9)
+    return seconds(work, 1 if first > 5 else 3 if first > 0.1 else 9)
 
 
 def time_job(service: Service, case: Case) -> None:
