@@ -68,7 +68,7 @@ impl Limits {
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Access")]
 pub struct Access {
-    /// A web origin, such as https://app.example.com, whose pages may call the API
+    /// A web origin, such as `https://app.example.com`, whose pages may call the API
     #[arg(long, env = "CAUSAL_BOUNDS_ALLOW_ORIGIN", value_name = "ORIGIN")]
     #[arg(value_delimiter = ',', value_parser = parse_origin)]
     pub allow_origin: Vec<HeaderValue>,

@@ -5,4 +5,6 @@ mod comparisons;
 mod instrument;
 mod refusals;
 mod support;
+#[path = "../support/tables.rs"]
+mod tables;
 mod threshold;

@@ -1,17 +1,17 @@
 //! Simulated tables, and jobs on them.
 
 use causal_bounds::control::Control;
-use causal_bounds::random::{Stream, stream};
+use causal_bounds::random::Stream;
 use causal_bounds::spec::{Effect, Report, from_json};
-use causal_bounds::table::{Column, Summary, Table, Values};
+use causal_bounds::table::{Summary, Table, Values};
 use causal_bounds::{Result, analysis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
-pub struct Draws(pub Stream);
+pub struct Draws<'a>(pub &'a mut Stream);
 
-impl Draws {
+impl Draws<'_> {
     pub fn normal(&mut self) -> f64 {
         self.0.sample(StandardNormal)
     }
@@ -27,12 +27,7 @@ pub fn table<const N: usize>(
     seed: u64,
     mut row: impl FnMut(&mut Draws) -> [f64; N],
 ) -> Table {
-    let mut draws = Draws(stream(seed, "test", &[]));
-    let rows: Vec<[f64; N]> = (0..rows).map(|_| row(&mut draws)).collect();
-    let column = |(index, name)| Column::numbers(name, rows.iter().map(|row| row[index]).collect());
-    Table {
-        columns: names.into_iter().enumerate().map(column).collect(),
-    }
+    crate::tables::drawn(names, rows, (seed, "test"), |rng| row(&mut Draws(rng)))
 }
 
 /// x = z + c + noise, and y = outcome(x, c) + noise.

@@ -4,11 +4,12 @@ mod generative;
 mod identified;
 mod random_graphs;
 mod routing;
+#[path = "../support/tables.rs"]
+mod tables;
 
 use causal_bounds::control::Control;
-use causal_bounds::random::stream;
 use causal_bounds::spec::{Report, from_json};
-use causal_bounds::table::{Column, Summary, Table, Values};
+use causal_bounds::table::{Summary, Table, Values};
 use causal_bounds::{Error, Result, analysis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -24,16 +25,9 @@ pub fn simulate<const N: usize>(
     seed: u64,
     mut row: impl FnMut([f64; 6]) -> [f64; N],
 ) -> Table {
-    let mut rng = stream(seed, "test data", &[]);
-    let rows: Vec<[f64; N]> = (0..rows)
-        .map(|_| row(std::array::from_fn(|_| rng.sample(StandardNormal))))
-        .collect();
-    let column = |(index, name)| {
-        Column::numbers(name, rows.iter().map(|row: &[f64; N]| row[index]).collect())
-    };
-    Table {
-        columns: names.into_iter().enumerate().map(column).collect(),
-    }
+    tables::drawn(names, rows, (seed, "test data"), |rng| {
+        row(std::array::from_fn(|_| rng.sample(StandardNormal)))
+    })
 }
 
 /// Turns a column of 0, 1 and 2 into the labels a, b and c.

@@ -4,13 +4,14 @@ mod assumptions;
 mod learning;
 mod plain;
 mod search;
+#[path = "../support/tables.rs"]
+mod tables;
 mod tasks;
 
 use causal_bounds::analysis;
 use causal_bounds::control::Control;
-use causal_bounds::random::stream;
 use causal_bounds::spec::{Report, Request, from_json};
-use causal_bounds::table::{Column, Summary, Table};
+use causal_bounds::table::{Summary, Table};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::{Value, json};
@@ -21,16 +22,9 @@ pub fn simulate<const N: usize>(
     rows: usize,
     row: impl Fn([f64; 5]) -> [f64; N],
 ) -> Table {
-    let mut rng = stream(7, "test data", &[]);
-    let rows: Vec<[f64; N]> = (0..rows)
-        .map(|_| row(std::array::from_fn(|_| rng.sample(StandardNormal))))
-        .collect();
-    let column = |(index, name)| {
-        Column::numbers(name, rows.iter().map(|row: &[f64; N]| row[index]).collect())
-    };
-    Table {
-        columns: names.into_iter().enumerate().map(column).collect(),
-    }
+    tables::drawn(names, rows, (7, "test data"), |rng| {
+        row(std::array::from_fn(|_| rng.sample(StandardNormal)))
+    })
 }
 
 /// X = Z + C and Y = X + C + noise, so the outcome's variance is 6 and the true slope is 1.

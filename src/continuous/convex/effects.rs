@@ -115,12 +115,14 @@ pub fn report(
     };
     let (swept, runs) = (sweep.budgets(measures_confounding), runs.collect_vec());
     let benchmarks = benchmarks::of(frame, control)?;
-    // One list of tasks, the longest first, keeps every core busy to the end.
-    let done = threads::each(swept.len() + runs.len(), |task| match swept.get(task) {
-        Some(&budget) => sweep
-            .table(study, budget, least, &benchmarks)
-            .map(Either::Left),
-        None => solve(runs[task - swept.len()].clone()).map(Either::Right),
+    // The last table takes longest. It goes first, to this thread, which alone can call on idle helpers.
+    let done = threads::each(swept.len() + runs.len(), |task| {
+        match swept.iter().rev().nth(task) {
+            Some(&budget) => sweep
+                .table(study, budget, least, &benchmarks)
+                .map(Either::Left),
+            None => solve(runs[task - swept.len()].clone()).map(Either::Right),
+        }
     })?;
     let (tables, runs): (Vec<_>, Vec<_>) = done.into_iter().partition_map(|done| done);
     let effect = |(at, answer): (&_, &Answer)| Effect {
@@ -149,7 +151,7 @@ pub fn report(
     report
         .diagnostics
         .extend(least.map(|least| ("least_confounding".into(), json!(least))));
-    report.sensitivity = tables;
+    report.sensitivity = tables.into_iter().rev().collect();
     report.warnings.splice(
         0..0,
         explanations(request, frame, &report.effects, answers.verdict, least),

@@ -1,6 +1,6 @@
 //! The `neural` method: Algorithm 1 of Padh et al. (2023), Stochastic Causal Programming.
 //!
-//! `prepare` fits a [`program::Program`] with one feasible model in it. Each task then pushes a
+//! `prepare` fits a `Program` with one feasible model in it. Each task then pushes a
 //! stack of models away from that one, and keeps as much of each move as all the rows allow.
 
 mod report;

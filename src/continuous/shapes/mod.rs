@@ -1,5 +1,5 @@
 //! Assumptions on the shape of every hidden type's mean response. Each has a file, and an entry in
-//! [`READERS`]. The checks, the wording and both methods' constraints follow from its [`Shape`].
+//! `READERS`. The checks, the wording and both methods' constraints follow from its [`Shape`].
 
 mod curvature;
 mod max_slope;

@@ -10,6 +10,7 @@ use crate::continuous::sampling::wald_tail;
 use crate::control::Control;
 use crate::critical::critical_value;
 use crate::spec::Status;
+use crate::threads;
 
 /// Assumptions are rejected at this share of the interval's error rate, so that wrongly rejecting
 /// costs its coverage little.
@@ -196,26 +197,22 @@ impl<'a> Answers<'a> {
         if matches!(self.verdict, Verdict::Refuted { .. } | Verdict::Misfits) {
             return nothing(Status::Rejected);
         }
-        let mut ends = [(0.0, 0.0); 2];
-        for (end, side) in ends.iter_mut().zip([Side::Lower, Side::Upper]) {
-            let Some(bound) = self.bound(target, side)? else {
-                return nothing(Status::Unconverged);
-            };
-            // The interval's end lies close to the bound, and mostly meets the same rows.
-            if !self.bound_rows[side as usize].is_empty() {
-                self.limit_rows[side as usize].clone_from(&self.bound_rows[side as usize]);
-            }
-            let limit = if bound.is_finite() {
-                self.limit(target, side)?
-            } else {
-                Some(bound)
-            };
-            let Some(limit) = limit else {
-                return nothing(Status::Unconverged);
-            };
-            *end = (bound, limit);
-        }
-        let [(lower, below), (upper, above)] = ends;
+        let ends = if self.program.inequalities.is_empty() {
+            (self.end(target, Side::Lower), self.end(target, Side::Upper))
+        } else {
+            let (mut other, upper) = (self.clone(), Side::Upper as usize);
+            let ends = threads::both(
+                || self.end(target, Side::Lower),
+                || other.end(target, Side::Upper),
+            );
+            self.bound_rows[upper] = std::mem::take(&mut other.bound_rows[upper]);
+            self.limit_rows[upper] = std::mem::take(&mut other.limit_rows[upper]);
+            self.worst_gap = self.worst_gap.max(other.worst_gap);
+            ends
+        };
+        let (Some((lower, below)), Some((upper, above))) = (ends.0?, ends.1?) else {
+            return nothing(Status::Unconverged);
+        };
         // Rounding may cross the two ends of a point.
         let (lower, upper) = (lower.min(upper), upper.max(lower));
         Ok(Answer {
@@ -227,6 +224,19 @@ impl<'a> Answers<'a> {
             bounds: Some((lower, upper)),
             interval: Some((below.min(lower), above.max(upper))),
         })
+    }
+
+    /// The bound and the interval's limit on one side.
+    fn end(&mut self, target: &Functional, side: Side) -> Result<Option<(f64, f64)>> {
+        let bound = self.bound(target, side)?;
+        let Some(finite) = bound.filter(|bound| bound.is_finite()) else {
+            return Ok(bound.map(|open| (open, open)));
+        };
+        // The limit lies close to the bound, and mostly meets the same rows.
+        if !self.bound_rows[side as usize].is_empty() {
+            self.limit_rows[side as usize].clone_from(&self.bound_rows[side as usize]);
+        }
+        Ok(self.limit(target, side)?.map(|limit| (finite, limit)))
     }
 
     /// One end of the bounds; `None` when there is no answer.
