@@ -142,12 +142,6 @@ impl Store {
         Ok(flushed.map_err(std::io::Error::from)??)
     }
 
-    /// Lets the disk work meanwhile, so that a later [`Store::flush`] has less to wait for.
-    fn start_flush(&self) {
-        let store = self.clone();
-        tokio::spawn(async move { store.flush().await });
-    }
-
     /// Succeeds when the database answers.
     pub async fn ping(&self) -> Result<()> {
         let query = sqlx::query("SELECT version FROM schema_version");

@@ -1,6 +1,7 @@
 //! A dataset while it is written. Nobody sees it until all of it is stored.
 
 use sqlx::{Any, Transaction};
+use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::blobs::{self, Chunk};
@@ -19,6 +20,8 @@ pub struct NewDataset {
     has_row: bool,
     waiting: Vec<Chunk>,
     waiting_bytes: usize,
+    /// They let the disk work meanwhile. The system reports a failed write only once, so each is checked.
+    flushes: JoinSet<Result<()>>,
 }
 
 impl Store {
@@ -31,6 +34,7 @@ impl Store {
             has_row: false,
             waiting: Vec::new(),
             waiting_bytes: 0,
+            flushes: JoinSet::new(),
         }
     }
 }
@@ -58,7 +62,8 @@ impl NewDataset {
         }
         if self.waiting_bytes >= TRANSACTION_BYTES {
             self.save().await?;
-            self.store.start_flush();
+            let store = self.store.clone();
+            self.flushes.spawn(async move { store.flush().await });
         }
         Ok(())
     }
@@ -74,10 +79,14 @@ impl NewDataset {
         )
         .bind(self.id.clone())
         .bind(serde_json::to_string(&summary)?);
+
         let mut tx = self.write_waiting().await?;
         let created_at = update.fetch_one(&mut *tx).await?;
         tx.commit().await?;
         self.store.flush().await?;
+        while let Some(flushed) = self.flushes.join_next().await {
+            flushed.map_err(std::io::Error::from)??;
+        }
         Ok(Dataset {
             id: self.id.clone(),
             name: self.name.clone(),
@@ -88,7 +97,15 @@ impl NewDataset {
 
     /// What this cannot free now, a sweep does.
     pub async fn abandon(self) {
-        if self.has_row {
+        // It may have been committed and then failed to flush, and must not be seen with parts missing.
+        let hide = sqlx::query("UPDATE datasets SET whole = 0, created_at = 0 WHERE id = $1");
+        if self.has_row
+            && hide
+                .bind(&self.id)
+                .execute(&self.store.writers)
+                .await
+                .is_ok()
+        {
             let _ = self.store.purge_dataset(&self.id).await;
         }
     }

@@ -123,12 +123,13 @@ fn scan(block: &[u8], delimiter: u8) -> (Vec<u32>, Counts) {
                 .fold(quotes ^ inside >> 63, spread);
             ends &= !inside;
         }
-        // Taking eight at a time, some of them spare, avoids branches that would often be mistaken.
+
         if starts.len() < found + 64 {
             starts.resize(found + 1024, 0);
         }
         let slots = &mut starts[found..found + 64];
         found += ends.count_ones() as usize;
+        // Taking eight at a time, some of them spare, avoids branches that would often be mistaken.
         for eight in slots.as_chunks_mut::<8>().0 {
             for slot in eight {
                 *slot = 64 * index as u32 + ends.trailing_zeros() + 1;
