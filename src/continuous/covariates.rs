@@ -175,8 +175,10 @@ impl Covariates {
         if let Some(factor) = self.factor.get() {
             return Ok(factor);
         }
-        let labels = self.label_terms();
-        let longest = labels.clone().map(|(terms, _)| terms).max_by_key(Rows::len);
+        let longest = self
+            .label_terms()
+            .map(|(terms, _)| terms)
+            .max_by_key(Rows::len);
         let gram = self.gram(control)?;
         // The last label that has any weight stays among the other terms, where the constant makes it redundant.
         let labels = longest.unwrap_or_default();
@@ -207,7 +209,7 @@ impl Covariates {
     }
 
     /// For each column of labels, its indicators among the terms, and the rows' codes.
-    fn label_terms(&self) -> impl Iterator<Item = (Rows, &[u32])> + Clone {
+    fn label_terms(&self) -> impl Iterator<Item = (Rows, &[u32])> {
         self.factors
             .iter()
             .scan(self.dense_len(), |start, (_, coded)| {

@@ -129,7 +129,7 @@ impl Sampling {
                         running.fill(0.0);
                     }
                 }
-                covariance.add_at((0, 0), &finished.transposed().times(&finished));
+                covariance.add_times((0, 0), &finished.transposed(), &finished);
             }
             Ok(covariance)
         })?;

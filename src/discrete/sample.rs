@@ -1,13 +1,12 @@
 //! The rows as small integers with masses, and the sampling error of anything computed from them.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::limit::Moments;
 use crate::graph::{Graph, Node};
 use crate::spec::{Assignment, Level};
 use crate::study::{Study, find_level};
-use crate::{Result, refuse};
+use crate::{Result, refuse, threads};
 
 /// Rows are tabulated this many at a time, so that their cell numbers stay in cache.
 const BLOCK: usize = 4096;
@@ -65,12 +64,13 @@ impl Sample {
     pub fn new(study: &Study, graph: &Graph) -> Result<Self> {
         let inside = study.subgroup()?;
         let inside = inside.as_deref();
-        let code = |name: &String| {
-            let coded = study.coded(name)?;
+        let code = |node| {
+            let coded = study.coded(graph.name(node))?;
             Ok((coded.levels, kept(&coded.codes, inside, |code| code as u16)))
         };
-        let (levels, columns): (Vec<_>, Vec<_>) =
-            graph.names().par_iter().map(code).collect::<Result<_>>()?;
+        let (levels, columns): (Vec<_>, Vec<_>) = threads::each(graph.names().len(), code)?
+            .into_iter()
+            .unzip();
         let factors = |column: &Option<Vec<f64>>| match column {
             Some(column) => kept(column, inside, |factor| factor),
             None => vec![1.0; columns[0].len()],

@@ -62,7 +62,7 @@ impl Body {
 #[derive(Debug)]
 pub struct Grid<'a> {
     options: &'a ReadOptions,
-    pub limits: &'a Limits,
+    limits: &'a Limits,
     /// What the file calls its rows: "line", "row" or "record".
     unit: &'static str,
     /// Empty for a column without one.

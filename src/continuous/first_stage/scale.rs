@@ -114,7 +114,7 @@ impl Scale {
                 let scores = Matrix::from_fn(shape.0, rows.len(), |cause, row| {
                     sizes[(cause, rows.start + row)] / factors[(cause, row)] - 1.0
                 });
-                sum.add_at((0, 0), &scores.weighted(&shares[rows]).cross(&regressors));
+                sum.add_cross((0, 0), &scores.weighted(&shares[rows]), &regressors);
             })?;
             let length = step.each_row().map(|row| dot(row, row)).sum::<f64>().sqrt();
             self.coefficients =

@@ -108,7 +108,7 @@ pub fn validate_outcome(request: &Request, summary: &Summary) -> Result<()> {
 }
 
 fn validate_response(response: Response, causes: usize) -> Result<()> {
-    let terms = responses::stated(response).map_or(Ok(0), |family| family.terms(causes))?;
+    let terms = responses::terms(response, causes)?;
     if terms > MOST_RESPONSE_TERMS {
         refuse!(
             "assume.response",

@@ -18,6 +18,7 @@ use crate::continuous::frame::{Family, Frame};
 use crate::continuous::learning::numbers;
 use crate::continuous::matrix::Matrix;
 use crate::continuous::passes;
+use crate::continuous::responses;
 use crate::continuous::restrictions::Restrictions;
 use crate::control::Control;
 use crate::random::stream;
@@ -113,10 +114,11 @@ impl Setup<'_> {
         let identifies = |features: usize| {
             self.frame.family != Family::Instrument || instruments_tell(&self.frame, features)
         };
-        if causes > MOST_CURVED_CAUSES || !identifies((causes + 1) * (causes + 2) / 2) {
+        let curved = Response::Polynomial { degree: 2 };
+        if causes > MOST_CURVED_CAUSES || !identifies(1 + responses::terms(curved, causes)?) {
             return self.fit(Response::Polynomial { degree: 1 });
         }
-        let quadratic = self.fit(Response::Polynomial { degree: 2 })?;
+        let quadratic = self.fit(curved)?;
         let size = AUTO_UNITS * causes;
         if quadratic.misfit <= AUTO_MISFIT || !identifies(1 + causes + size) {
             return Ok(quadratic);

@@ -91,7 +91,7 @@ fn response(request: &Request, causes: usize) -> Result<()> {
             learnt_size(size, causes).saturating_add(causes)
         }
         Response::Auto {} if causes > MOST_CURVED_CAUSES => causes,
-        other => responses::stated(other).map_or(Ok(0), |family| family.terms(causes))?,
+        other => responses::terms(other, causes)?,
     };
     let most = match request.estimand {
         Estimand::EffectVariance {} => MOST_VARIANCE_FEATURES,

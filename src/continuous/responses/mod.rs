@@ -26,3 +26,8 @@ pub fn stated(response: Response) -> Option<Box<dyn Family>> {
         _ => None,
     }
 }
+
+/// See [`Family::terms`]. A response that is not [`stated`] has none yet.
+pub fn terms(response: Response, causes: usize) -> Result<usize> {
+    stated(response).map_or(Ok(0), |family| family.terms(causes))
+}

@@ -13,7 +13,7 @@ use crate::table::draft::Cell;
 use crate::table::grid::Grid;
 use crate::table::header::{self, Row, SAMPLE_ROWS};
 use crate::table::pieces::Pieces;
-use crate::table::{DecimalMark, Limits};
+use crate::table::{DecimalMark, Limits, ReadOptions};
 use crate::{Error, Result};
 
 /// A later one must split the lines more evenly to be chosen. Commas come after semicolons and tabs
@@ -25,13 +25,13 @@ pub fn read<'a>(
     text: Box<dyn Read + Send + '_>,
     likely_bytes: u64,
     mut source: Option<&Source>,
-    mut grid: Grid<'a>,
+    options: &'a ReadOptions,
+    limits: &'a Limits,
     mut pieces: Option<&mut Pieces>,
 ) -> Result<Grid<'a>> {
-    let limits = grid.limits;
     let mut blocks = Blocks::new(text, limits);
     let mut first = blocks.block()?.unwrap_or_default();
-
+    let mut grid = Grid::new("line", options, limits);
     let (layout, mut lines) = start(&mut first, &mut grid)?;
     blocks.suit(grid.body.drafts.len(), likely_bytes);
     let (mut open_record, mut first_remark, mut bytes) = (Vec::new(), None, 0);

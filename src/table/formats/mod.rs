@@ -63,13 +63,7 @@ pub fn read<'a>(
         Input::File(file) => file,
         Input::Stream { bytes, most_bytes } => {
             let text = decoded(bytes, encoding(options)?);
-            return delimited::read(
-                text,
-                most_bytes,
-                None,
-                Grid::new("line", options, limits),
-                pieces,
-            );
+            return delimited::read(text, most_bytes, None, options, limits, pieces);
         }
     };
     let size = file.metadata().map_err(unreadable)?.len();
@@ -90,13 +84,7 @@ pub fn read<'a>(
     if is_json(source.text())? {
         json::read(&source, options, limits)
     } else {
-        delimited::read(
-            source.text(),
-            size,
-            Some(&source),
-            Grid::new("line", options, limits),
-            pieces,
-        )
+        delimited::read(source.text(), size, Some(&source), options, limits, pieces)
     }
 }
 

@@ -72,10 +72,7 @@ pub fn spread(model: &Model, control: &Control) -> Result<Matrix> {
     let size = model.terms.responses.len() + 1;
     let responses = passes::sum(frame.rows(), (size, size), control, |sum, rows| {
         let values = model.terms.responses_of(rows.clone());
-        sum.add_at(
-            (0, 0),
-            &values.to_weighted(&frame.shares()[rows]).cross(&values),
-        );
+        sum.add_cross((0, 0), &values.to_weighted(&frame.shares()[rows]), &values);
     })?;
     // The baseline's terms are the features themselves; one that is not among them is no part of the type.
     let in_baseline = |feature: usize| {

@@ -73,7 +73,7 @@ impl Mediation {
             for (index, point) in points.iter().enumerate() {
                 let causes = stage.intervene(frame, point, rows.clone());
                 let responses = terms.responses.evaluate_with_constant(&causes);
-                sums.add_at((index * band, 0), &responses.cross(&types));
+                sums.add_cross((index * band, 0), &responses, &types);
                 for mediator in 0..mediators {
                     let mut moved = causes.clone();
                     moved
