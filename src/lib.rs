@@ -1,17 +1,21 @@
 //! Bounds on causal effects under hidden confounding.
 //!
-//! [`analysis::run`] answers a [`spec::Request`] about a [`table::Table`], which [`table::read`] makes from a file.
+//! [`bounds`] answers a [`spec::Request`] about a [`table::Table`], made in memory or by [`table::read`] from a file.
+//! [`analysis::run`] does the same with progress and a way to stop.
 //!
 //! ```
-//! use causal_bounds::{analysis, control::Control, simulate::Scenario, table::Summary};
+//! use causal_bounds::spec::Request;
+//! use causal_bounds::table::{Column, Table};
 //!
-//! let scenario = Scenario::named("iv-quad-1d-weak").unwrap();
-//! let table = scenario.sample(2_000, 0);
-//! let report = analysis::run(&scenario.request(), &table, &Summary::of(&table), &Control::default())?;
-//! for effect in &report.effects {
-//!     println!("{:?}: {:?}", effect.at, effect.interval);
-//! }
-//! assert_eq!(report.method, "convex");
+//! let column = |name, value: fn(u32) -> bool| Column::numbers(name, (0..400).map(|row| value(row).into()).collect());
+//! let table = Table::new([
+//!     column("offered", |row| row % 2 == 0),
+//!     column("treated", |row| row % 2 == 0 && row % 5 > 0),
+//!     column("cured", |row| row % 2 == 0 || row % 3 == 0),
+//! ])?;
+//! let request = Request::instrumented("offered", "treated", "cured").contrast(1.0, 0.0);
+//! let answer = causal_bounds::bounds(&request, &table)?;
+//! println!("{:?}", answer.report.effects[0].interval);
 //! # Ok::<(), causal_bounds::Error>(())
 //! ```
 
@@ -30,31 +34,14 @@ mod worker;
 #[doc(hidden)]
 pub mod store;
 
-pub mod report;
-
 pub mod analysis;
 
+pub use analysis::bounds;
+
+pub use causal_bounds_core::methods::discrete;
 #[doc(hidden)]
-pub mod continuous;
-pub mod discrete;
-pub mod simulate;
-
-#[doc(hidden)]
-pub mod engine;
-mod query;
-
-pub mod graph;
-#[doc(hidden)]
-pub mod study;
-
-pub mod table;
-
-pub mod control;
-mod critical;
-pub mod error;
-#[doc(hidden)]
-pub mod random;
-pub mod spec;
-mod threads;
-
-pub use error::{Error, Result};
+pub use causal_bounds_core::random;
+pub use causal_bounds_core::{
+    Error, Result, control, error, graph, refuse, report, simulate, spec,
+};
+pub use causal_bounds_formats as table;

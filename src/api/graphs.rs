@@ -13,7 +13,7 @@ use utoipa_axum::routes;
 
 use super::{AppState, FinishedJob, JsonBody, Problem, blocking};
 use crate::discrete::{Distribution, Generator};
-use crate::engine::unpack;
+
 use crate::graph::{Question, Verdict};
 use crate::report::spreadsheet_safe;
 use crate::spec::{Assignment, Estimand, Level};
@@ -109,7 +109,9 @@ async fn samples(
 
 async fn distribution(job: &FinishedJob, state: &AppState) -> Result<Distribution, Problem> {
     match (&job.request.estimand, job.model(state).await?) {
-        (Estimand::Distribution { .. }, Some(model)) => blocking(move || unpack(&model)).await,
+        (Estimand::Distribution { .. }, Some(model)) => {
+            blocking(move || Distribution::from_stored(&model)).await
+        }
         (Estimand::Distribution { .. }, None) => Err(Problem::new(
             StatusCode::CONFLICT,
             "the data refute this job's graph, so it learned no distribution; see its `warnings`",

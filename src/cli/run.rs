@@ -35,8 +35,8 @@ pub struct Args {
     /// Also draw the sensitivity curves in this SVG file.
     #[arg(long, env = "CAUSAL_BOUNDS_SENSITIVITY_PLOT", value_name = "FILE")]
     sensitivity_plot: Option<PathBuf>,
-    /// Where the neural and generative searches run.
-    #[arg(long, env = "CAUSAL_BOUNDS_DEVICE", value_enum, default_value_t)]
+    /// Where the neural and generative searches run: `cpu` or `cuda`.
+    #[arg(long, env = "CAUSAL_BOUNDS_DEVICE", default_value = "cpu")]
     device: Device,
     #[command(flatten, next_help_heading = "Reading the data")]
     reading: ReadOptions,

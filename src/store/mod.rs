@@ -71,7 +71,10 @@ struct Dialect {
 }
 
 const SQLITE: Dialect = Dialect {
-    migrations: &[include_str!("../../migrations/sqlite/0001_start.sql")],
+    migrations: &[
+        include_str!("../../migrations/sqlite/0001_start.sql"),
+        include_str!("../../migrations/0002_restart_searches.sql"),
+    ],
     begin: "BEGIN IMMEDIATE",
     now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
     skip_locked: "",
@@ -81,7 +84,10 @@ const SQLITE: Dialect = Dialect {
 };
 
 const POSTGRES: Dialect = Dialect {
-    migrations: &[include_str!("../../migrations/postgres/0001_start.sql")],
+    migrations: &[
+        include_str!("../../migrations/postgres/0001_start.sql"),
+        include_str!("../../migrations/0002_restart_searches.sql"),
+    ],
     begin: "BEGIN",
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
     skip_locked: "FOR UPDATE SKIP LOCKED",

@@ -2,6 +2,7 @@
 //!
 //! The suite runs on SQLite, or on the Postgres server that `CAUSAL_BOUNDS_TEST_POSTGRES` names.
 
+mod graphs;
 mod harness;
 
 mod access;

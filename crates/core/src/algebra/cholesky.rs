@@ -1,0 +1,118 @@
+//! A Cholesky factor that takes columns in a chosen order and sets aside those that add nothing.
+//!
+//! Which columns were set aside is how we learn what the data cannot identify, so nothing here is
+//! regularised.
+
+use crate::algebra::matrix::{Matrix, dot};
+
+/// A column is dependent when the earlier ones leave less than this share of its second moment.
+const DEPENDENT: f64 = 1e-8;
+
+#[derive(Debug, Clone)]
+pub struct Cholesky<'a> {
+    gram: &'a Matrix,
+    scale: Vec<f64>,
+    kept: Vec<usize>,
+    lower: Vec<Vec<f64>>,
+}
+
+impl<'a> Cholesky<'a> {
+    /// Of every column in turn.
+    pub fn of(gram: &'a Matrix) -> Self {
+        Self::empty(gram, gram.diagonal()).with(0..gram.rows())
+    }
+
+    /// `scale` holds each column's second moment before anything was projected out of it.
+    pub fn empty(gram: &'a Matrix, scale: Vec<f64>) -> Self {
+        Self {
+            gram,
+            scale,
+            kept: Vec::new(),
+            lower: Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
+        for column in columns {
+            self.push(column, DEPENDENT);
+        }
+        self
+    }
+
+    /// Keeps `column` if more than `least_share` of it is new.
+    pub fn push(&mut self, column: usize, least_share: f64) -> bool {
+        let mut row = self.coordinates(column);
+        let left = self.gram[(column, column)] - dot(&row, &row);
+        let is_new = left > least_share * self.scale[column] && left > 0.0;
+        if is_new {
+            row.push(left.sqrt());
+            self.lower.push(row);
+            self.kept.push(column);
+        }
+        is_new
+    }
+
+    pub fn kept(&self) -> &[usize] {
+        &self.kept
+    }
+
+    pub fn rank(&self) -> usize {
+        self.kept.len()
+    }
+
+    /// A column's projection on the kept ones, in their orthonormal coordinates.
+    pub fn coordinates(&self, column: usize) -> Vec<f64> {
+        self.whiten(self.gram.row(column))
+    }
+
+    /// The same, from a vector of cross moments with every column.
+    pub fn whiten(&self, moments: &[f64]) -> Vec<f64> {
+        let mut solved = Vec::with_capacity(self.rank() + 1);
+        for (row, &kept) in self.lower.iter().zip(&self.kept) {
+            solved.push((moments[kept] - dot(row, &solved)) / row[solved.len()]);
+        }
+        solved
+    }
+
+    /// The coefficients of a column's regression on the kept ones, with zeros for the others.
+    pub fn coefficients(&self, column: usize) -> Vec<f64> {
+        self.whitener().combine(&self.coordinates(column))
+    }
+
+    /// What is left of a column's second moment after regression on the kept ones.
+    pub fn unexplained(&self, column: usize) -> f64 {
+        let explained = self.coordinates(column);
+        (self.gram[(column, column)] - dot(&explained, &explained)).max(0.0)
+    }
+
+    /// Each row combines the columns into one of an orthonormal set.
+    pub fn whitener(&self) -> Matrix {
+        let rank = self.rank();
+        let lower = Matrix::from_fn(rank, rank, |r, c| {
+            self.lower[r].get(c).copied().unwrap_or(0.0)
+        });
+        let inverse = lower.lower_inverse();
+        let mut whitener = Matrix::zeros(rank, self.gram.rows());
+        for r in 0..rank {
+            self.kept
+                .iter()
+                .zip(inverse.row(r))
+                .for_each(|(&kept, &value)| whitener[(r, kept)] = value);
+        }
+        whitener
+    }
+
+    /// The inverse over the kept columns, with zeros for the others.
+    pub fn inverse(&self) -> Matrix {
+        let whitener = self.whitener();
+        whitener.transposed().times(&whitener)
+    }
+
+    /// A matrix with `rootᵀ · root` equal to the Gram matrix, when every column was offered.
+    pub fn root(&self) -> Matrix {
+        let columns: Vec<_> = (0..self.gram.rows())
+            .map(|column| self.coordinates(column))
+            .collect();
+        Matrix::from_points(self.rank(), &columns)
+    }
+}

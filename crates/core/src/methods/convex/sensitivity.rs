@@ -1,0 +1,264 @@
+//! One effect's bounds as each budget grows, and the budget at which it could be zero.
+
+use super::benchmarks::Benchmark;
+use super::effects::Scale;
+use crate::Result;
+use crate::data::study::Study;
+use crate::program::{Answers, Budgets, Functional, Side};
+use crate::regression::frame::{DesignKind, Frame};
+use crate::spec::{Sensitivity, SensitivityStep, rounded};
+
+const TOLERANCES: [f64; 10] = [0.0, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.2];
+/// Added to the least confounding that the data allow.
+const CONFOUNDINGS: [f64; 10] = [0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0];
+/// Shares of the direct effect that would move the answer as far as the instruments seem to move the outcome.
+const DIRECT_SHARES: [f64; 10] = [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0, 1.25];
+const CROSSING_PRECISION: f64 = 1e-3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Budget {
+    Confounding,
+    Tolerance,
+    Direct,
+}
+
+pub struct Sweep<'a> {
+    pub frame: &'a Frame,
+    pub answers: &'a Answers<'a>,
+    pub budgets: &'a Budgets,
+    pub scale: Scale,
+    pub targets: &'a [Functional],
+}
+
+impl Sweep<'_> {
+    /// Those that get a table.
+    pub fn budgets(&self, measures_confounding: bool) -> Vec<Budget> {
+        let frame = self.frame;
+        let has_slopes = !frame.instruments.is_empty()
+            && frame
+                .instruments
+                .list
+                .iter()
+                .all(|instrument| instrument.label.is_none());
+        let wanted = [
+            (Budget::Confounding, measures_confounding),
+            (
+                Budget::Direct,
+                has_slopes
+                    && (frame.design == DesignKind::Instrument
+                        || self.budgets.confounding.is_some()),
+            ),
+            (Budget::Tolerance, frame.design == DesignKind::Instrument),
+        ];
+        wanted
+            .into_iter()
+            .filter_map(|(budget, is_wanted)| is_wanted.then_some(budget))
+            .collect()
+    }
+
+    /// It follows the last effect. `least` is the least confounding that the data allow.
+    pub fn table(
+        &self,
+        study: &Study,
+        budget: Budget,
+        least: Option<f64>,
+        benchmarks: &[Benchmark],
+    ) -> Result<Sensitivity> {
+        let (frame, outcome) = (self.frame, study.request.outcome());
+        let per_instrument = if let [only] = frame.instruments.list.as_slice() {
+            only.unit.deviation
+        } else {
+            1.0
+        };
+        let direct_unit = self.scale.unit.deviation / per_instrument;
+        let least = least.filter(|_| budget == Budget::Confounding);
+        let (name, unit, factor, values) = match budget {
+            Budget::Confounding => {
+                let first = (least.unwrap_or(0.0) * 100.0 - 1e-3).ceil().max(0.0) / 100.0;
+                (
+                    "max_confounding",
+                    format!("standard deviations of {outcome}"),
+                    1.0,
+                    CONFOUNDINGS.map(|more| first + more),
+                )
+            }
+            Budget::Tolerance => (
+                "tolerance",
+                format!("standard deviations of {outcome}"),
+                1.0,
+                TOLERANCES,
+            ),
+            Budget::Direct => {
+                let per = match frame.instruments.list.as_slice() {
+                    [only] => format!("unit of {}", only.column),
+                    _ => format!(
+                        "standard deviation of each {}",
+                        if frame.design == DesignKind::Mediator {
+                            "treatment"
+                        } else {
+                            "instrument"
+                        }
+                    ),
+                };
+                let whole = benchmarks
+                    .iter()
+                    .find(|benchmark| benchmark.covariate.is_none())
+                    .map_or(0.0, |whole| whole.direct);
+                (
+                    "direct_effect",
+                    format!("units of {outcome} per {per}, either way"),
+                    direct_unit,
+                    DIRECT_SHARES.map(|share| share * whole.max(0.01)),
+                )
+            }
+        };
+        let effect = self.targets.len() - 1;
+        let mut path = Path {
+            sweep: self,
+            answers: self.answers.clone(),
+            budget,
+            factor,
+            target: &self.targets[effect],
+        };
+        let step = |value: f64| {
+            let value = rounded(value * factor).parse().unwrap_or(value);
+            path.move_to(value)?;
+            let answer = path.answers.answer(path.target)?;
+            Ok(SensitivityStep {
+                value,
+                status: answer.status,
+                bounds: self.scale.range(answer.bounds),
+                interval: self.scale.range(answer.interval),
+            })
+        };
+        let steps: Vec<SensitivityStep> = values.into_iter().map(step).collect::<Result<_>>()?;
+        let scale_of = |benchmark: &Benchmark| {
+            let size = match budget {
+                Budget::Confounding => benchmark.confounding,
+                Budget::Tolerance => benchmark.misfit,
+                Budget::Direct => benchmark.direct * factor,
+            };
+            Some((benchmark.covariate.clone()?, size))
+        };
+        Ok(Sensitivity {
+            budget: name.into(),
+            unit,
+            effect,
+            least,
+            bounds_reach_zero: path.crossing(&steps, false)?,
+            interval_reaches_zero: path.crossing(&steps, true)?,
+            benchmarks: benchmarks.iter().filter_map(scale_of).collect(),
+            steps,
+        })
+    }
+}
+
+/// One budget on the move, in the user's units.
+struct Path<'a> {
+    sweep: &'a Sweep<'a>,
+    answers: Answers<'a>,
+    budget: Budget,
+    /// The user's units in one standard unit.
+    factor: f64,
+    target: &'a Functional,
+}
+
+impl Path<'_> {
+    fn move_to(&mut self, value: f64) -> Result<()> {
+        let (mut budgets, size) = (self.sweep.budgets.clone(), value / self.factor);
+        match self.budget {
+            Budget::Confounding => budgets.confounding = Some(size),
+            Budget::Tolerance => budgets.tolerance = size,
+            Budget::Direct => budgets.direct.fill([-size, size]),
+        }
+        self.answers.set(budgets)
+    }
+
+    /// The least budget at which a contrast's bounds, or its interval, hold zero.
+    fn crossing(&mut self, steps: &[SensitivityStep], of_interval: bool) -> Result<Option<f64>> {
+        let ranges = steps.iter().filter_map(|step| {
+            Some((
+                step.value,
+                if of_interval {
+                    step.interval
+                } else {
+                    step.bounds
+                }?,
+            ))
+        });
+        let ranges: Vec<_> = ranges.filter(|_| self.sweep.scale.is_contrast).collect();
+        let Some(&(first, start)) = ranges.first() else {
+            return Ok(None);
+        };
+        let side = if start.ends().0 > 0.0 {
+            Side::Lower
+        } else {
+            Side::Upper
+        };
+        let deviation = self.sweep.scale.unit.deviation;
+        // How far short of zero the near end stops, in standard units; the solver's own slack counts as there.
+        let shortfall = |end: f64| -side.sign() * end - 1e-5;
+        let mut known = ranges.iter().map(|(value, range)| {
+            (
+                *value,
+                shortfall(
+                    if side == Side::Lower {
+                        range.ends().0
+                    } else {
+                        range.ends().1
+                    } / deviation,
+                ),
+            )
+        });
+        let mut before = (first, known.next().map_or(0.0, |(_, short)| short));
+        if before.1 <= 0.0 {
+            return Ok(Some(first));
+        }
+        let mut at = |value: f64| -> Result<Option<(f64, f64)>> {
+            self.move_to(value)?;
+            let end = if of_interval {
+                self.answers.limit(self.target, side)
+            } else {
+                self.answers.bound(self.target, side)
+            };
+            Ok(end?.map(|end| (value, shortfall(end))))
+        };
+
+        // Bracket it: within the table, or else by going on past its end.
+        let mut further = 0..4;
+        let mut after = loop {
+            let next = match known.next() {
+                None if further.next().is_some() => at(4.0 * before.0)?,
+                next => next,
+            };
+            match next {
+                Some(next) if next.1 <= 0.0 => break next,
+                Some(next) => before = next,
+                None => return Ok(None),
+            }
+        };
+        let size = before.1;
+        for round in 0..14 {
+            // Interpolation is exact for most programs; halving guards against an end that flattens at zero.
+            let share = if round % 2 == 0 && after.1.is_finite() && after.1 < -2e-5 {
+                before.1 / (before.1 - after.1)
+            } else {
+                0.5
+            };
+            let Some(middle) = at(before.0 + share * (after.0 - before.0))? else {
+                break;
+            };
+            if share != 0.5 && middle.1.abs() < CROSSING_PRECISION * size
+                || after.0 - before.0 < 2.0 * CROSSING_PRECISION * after.0
+            {
+                return Ok(Some(middle.0));
+            }
+            *if middle.1 > 0.0 {
+                &mut before
+            } else {
+                &mut after
+            } = middle;
+        }
+        Ok(Some(after.0))
+    }
+}

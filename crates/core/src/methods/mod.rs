@@ -1,0 +1,12 @@
+//! The estimators, one folder each.
+
+mod control_function;
+pub mod convex;
+pub mod discrete;
+mod estimator;
+pub mod g_formula;
+pub mod linear;
+pub mod nodes;
+mod threshold;
+
+pub use estimator::*;

@@ -1,0 +1,58 @@
+//! What an answer rests on.
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::Response;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Assumption {
+    /// The request's response, budgets and shapes, as statements on hidden types.
+    StatedOfTypes,
+    /// The request's `monotone`, as a statement on every individual.
+    StatedOfIndividuals,
+    SubgroupTiesCauses,
+    RowsMissingAtRandom {
+        rows: u64,
+    },
+
+    // The convex method.
+    RankInvariance,
+    ChosenResponse {
+        level: usize,
+        is_tested: bool,
+    },
+    TypesDifferSmoothly {
+        slopes_too: bool,
+    },
+    CovariatesAddSmoothly,
+    NoDefiers {
+        instruments: Vec<String>,
+        causes: Vec<String>,
+    },
+    InstrumentsGrouped {
+        groups: usize,
+    },
+    ObservedRange([f64; 2]),
+
+    // The discrete method and the g-formula.
+    ObservedValues([f64; 2]),
+    AddOneSmoothing,
+    SmoothRegressions,
+    NoiseKeepsShape {
+        columns: Vec<String>,
+    },
+
+    // The searches.
+    LearntResponse(Response),
+    Audited {
+        support_points: usize,
+        all_rows: bool,
+        tolerance: f64,
+    },
+    AssumptionSlack(f64),
+    Thinned {
+        kept: usize,
+        rows: usize,
+    },
+    GenerativeModel,
+}

@@ -1,0 +1,130 @@
+//! Tests, checks and automatic choices. Each variant is one key of a report's `diagnostics` or `settings`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::spec::{Assignment, GenerativeSettings, NeuralSettings, Report, Response};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Diagnostic {
+    /// A graph's `Verdict`.
+    Identification(Value),
+
+    // The convex method.
+    NoiseIndependenceP(f64),
+    InstrumentMisfit {
+        size: f64,
+        p_value: f64,
+    },
+    FirstStageStrength(f64),
+    TreatmentSharesByInstrumentGroup(Vec<Vec<f64>>),
+    DualityGap(f64),
+    AssumptionsP(f64),
+    LeastConfounding(f64),
+
+    // The discrete method.
+    Independences {
+        implied: usize,
+        tested: usize,
+        failed: usize,
+    },
+    PositivityGaps(Vec<PositivityGap>),
+    UnsupportedProbability(f64),
+    TotalVariation(f64),
+    Programs(Vec<LinearProgram>),
+
+    // The searches.
+    BestFitGap(f64),
+    RowsAudited(usize),
+    ConstraintGap(f64),
+    Search {
+        rounds: Option<usize>,
+        all_rows_gap: f64,
+        support_gap: f64,
+    },
+    Fit {
+        mmd_squared: f64,
+        slack: f64,
+        reproduces_data: bool,
+    },
+}
+
+/// The contexts of one variable that no row shows.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PositivityGap {
+    pub variable: String,
+    pub contexts: usize,
+    pub empty: usize,
+    pub example: Assignment,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LinearProgram {
+    #[serde(flatten)]
+    pub through: Through,
+    pub stratified_by: Vec<String>,
+    pub misfit: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Through {
+    Instruments(Vec<String>),
+    Mediators(Vec<String>),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setting {
+    Versus(Assignment),
+    Confidence(f64),
+    Tolerance(f64),
+    OutcomeRange(Option<[f64; 2]>),
+    /// Each first stage describes itself in its own way.
+    FirstStage(Value),
+    Levels(Value),
+    Terms(usize),
+    TestIndependences(bool),
+    Over(Vec<String>),
+    Adjustment(Option<Vec<String>>),
+    Regressions(Vec<RegressionSize>),
+    Draws(usize),
+    JackknifeGroups(usize),
+    Neural(NeuralSettings),
+    Response(Response),
+    Generative(GenerativeSettings),
+    DrawsPerStep(usize),
+    DrawsAudited(usize),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RegressionSize {
+    pub of: String,
+    pub terms: usize,
+}
+
+/// The notes of a finished report that this version knows, typed again.
+fn typed<'a, T: Deserialize<'a>>(
+    notes: &serde_json::Map<String, Value>,
+) -> impl Iterator<Item = T> {
+    let one =
+        |(key, value): (&String, &Value)| T::deserialize(serde_json::json!({key: value})).ok();
+    notes.iter().filter_map(one)
+}
+
+impl Report {
+    /// The intervention that every effect is compared with, in full.
+    pub fn versus(&self) -> Option<Assignment> {
+        typed(&self.settings).find_map(|setting| match setting {
+            Setting::Versus(versus) => Some(versus),
+            _ => None,
+        })
+    }
+
+    /// Whether the data contradict an independence that the graph implies.
+    pub fn refutes_graph(&self) -> bool {
+        typed(&self.diagnostics)
+            .any(|note| matches!(note, Diagnostic::Independences { failed: 1.., .. }))
+    }
+}

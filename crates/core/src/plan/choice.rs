@@ -1,0 +1,173 @@
+//! The one place that picks a method, and says why.
+
+use super::reduce::reductions;
+use super::{roles, validate};
+use crate::data::table::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
+use crate::graph::query::Query;
+use crate::methods::convex::{Convex, FEWEST_FOR_CURVE, Model};
+use crate::methods::discrete::Discrete;
+use crate::methods::g_formula::GFormula;
+use crate::methods::{Accepted, Estimator, Libtorch};
+use crate::notes::Route;
+use crate::spec::{Belief, Design, Estimand, FirstStageKind, Method, Request, Response};
+use crate::{Error, Result};
+
+pub struct Choice {
+    /// As the method sees it: a graph may have been reduced to a simpler design.
+    pub request: Request,
+    pub estimator: Box<dyn Estimator>,
+    pub route: Option<Route>,
+}
+
+struct Chooser<'a> {
+    summary: &'a Summary,
+    libtorch: Option<&'static Libtorch>,
+}
+
+pub fn choose(
+    request: &Request,
+    summary: &Summary,
+    libtorch: Option<&'static Libtorch>,
+) -> Result<Choice> {
+    let chooser = Chooser { summary, libtorch };
+    let is_discrete = match (&request.method, &request.estimand) {
+        (Method::Discrete(_), _) => true,
+        (Method::Auto {}, Estimand::Distribution { .. } | Estimand::Benefit { .. }) => true,
+        (Method::Auto {}, Estimand::EffectVariance {}) => false,
+        (Method::Auto {}, _) => chooser.suits_discrete(request)?,
+        _ => false,
+    };
+    let estimator = match (&request.method, &request.design, &request.outcome) {
+        _ if is_discrete => Box::new(Discrete::new(request, summary, Query::new(request)?)?),
+        (Method::Generative(_), ..) => chooser.generative(request, Query::new(request)?)?,
+        (_, Design::Graph { .. }, Some(_)) => return chooser.by_graph(request),
+        _ => chooser.by_design(request)?,
+    };
+    Ok(Choice {
+        request: request.clone(),
+        estimator,
+        route: None,
+    })
+}
+
+impl Chooser<'_> {
+    fn libtorch(&self, field: &str, what: &str) -> Result<&'static Libtorch> {
+        let message = format!(
+            "{what} needs libtorch, which this build leaves out; a service built with default features has it"
+        );
+        self.libtorch.ok_or_else(|| Error::field(field, message))
+    }
+
+    fn generative(&self, request: &Request, query: Query) -> Accepted {
+        let libtorch = match request.method {
+            Method::Generative(_) => self.libtorch("method.type", "the generative method")?,
+            _ => self.libtorch(
+                query.field,
+                "only the generative method can answer for this graph, and it",
+            )?,
+        };
+        (libtorch.generative)(request, self.summary, query)
+    }
+
+    /// For an instrument, a mediator or neither.
+    fn by_design(&self, request: &Request) -> Accepted {
+        let neural = |field, what| (self.libtorch(field, what)?.neural)(request, self.summary);
+        match (&request.method, &request.estimand) {
+            (Method::Neural(_), _) => return neural("method.type", "the neural method"),
+            (Method::Auto {}, Estimand::EffectVariance {}) => {
+                return neural("estimand.type", "the variance of effects");
+            }
+            (
+                Method::Convex {
+                    first_stage: Some(FirstStageKind::Flow),
+                },
+                _,
+            ) => drop(self.libtorch("method.first_stage", "a flow")?),
+            _ => {}
+        }
+        let model = match self.is_few_valued(request) {
+            true => Model::Threshold,
+            false => Model::ControlFunction(self.libtorch.map(|libtorch| libtorch.fit_flow)),
+        };
+        Ok(Box::new(Convex::new(request, self.summary, model)?))
+    }
+
+    /// Estimates an identified effect, or bounds it in a design that the graph implies, or searches.
+    fn by_graph(&self, request: &Request) -> Result<Choice> {
+        let query = Query::new(request)?;
+        let choice = |estimator, route| {
+            Ok(Choice {
+                request: request.clone(),
+                estimator,
+                route,
+            })
+        };
+        let is_free = request.method == (Method::Auto {})
+            && request.estimand != (Estimand::EffectVariance {});
+        let hedge =
+            (query.graph).hedge(&query.treatment_set(), &query.outcome_set(), query.field)?;
+        let hedge = match hedge {
+            Some(hedge) => hedge.explain(&query.graph),
+            None if is_free => {
+                let estimator = GFormula::new(request, self.summary, query)?;
+                let adjustment = estimator.adjustment();
+                return choice(Box::new(estimator), Some(Route::Identified { adjustment }));
+            }
+            None => return choice(self.by_design(request)?, None),
+        };
+        let mut refusal = None;
+        for request in reductions(request, &query) {
+            match validate::request(&request, self.summary).and_then(|()| self.by_design(&request))
+            {
+                Ok(estimator) => {
+                    let mut covariates = request.covariates.clone();
+                    covariates.retain(|name| !request.given.contains_key(name));
+                    let route = Some(Route::Reduced {
+                        hedge,
+                        design: request.design.clone(),
+                        covariates,
+                    });
+                    return Ok(Choice {
+                        request,
+                        estimator,
+                        route,
+                    });
+                }
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        match refusal {
+            _ if is_free && request.assume.is_empty() => choice(
+                self.generative(request, query)?,
+                Some(Route::Searched { hedge }),
+            ),
+            Some(refusal) => Err(refusal),
+            None => choice(self.by_design(request)?, None),
+        }
+    }
+
+    /// Every variable has few levels, and nothing is assumed that only speaks of curves.
+    fn suits_discrete(&self, request: &Request) -> Result<bool> {
+        let is_discrete = |role: &roles::Role| {
+            (self.summary.column(&role.column)).is_some_and(ColumnSummary::is_discrete)
+        };
+        let on_curves = (request.assume.beliefs())
+            .any(|belief| !matches!(belief, Belief::Monotone | Belief::NoDefiers));
+        let all_discrete = roles::variables(request)?.iter().all(is_discrete);
+        Ok(all_discrete && (!on_curves || matches!(request.design, Design::Graph { .. })))
+    }
+
+    /// One treatment with too few values to invert. A stated curve over enough values is fitted as such.
+    fn is_few_valued(&self, request: &Request) -> bool {
+        let most = match request.assume.response {
+            Response::Auto {} => FEW_LEVELS,
+            _ => FEWEST_FOR_CURVE - 1,
+        };
+        let is_few = |column: &ColumnSummary| {
+            column.kind == ColumnType::Categorical
+                || column.distinct.is_some_and(|count| count <= most)
+        };
+        matches!(&request.treatments[..], [only] if self.summary.column(only).is_some_and(is_few))
+            && request.mediators().is_empty()
+    }
+}

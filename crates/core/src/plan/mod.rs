@@ -1,0 +1,200 @@
+//! From a request to a report: check it, pick a method, and run that method's tasks.
+
+mod choice;
+mod context;
+mod reduce;
+mod roles;
+mod validate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::control::Control;
+use crate::data::study::Study;
+use crate::data::table::{Summary, Table};
+pub use crate::methods::Libtorch;
+use crate::methods::discrete::Distribution;
+use crate::methods::{Fitted, Search, pack, unpack};
+use crate::notes::Findings;
+use crate::report::wording;
+use crate::spec::{Report, Request};
+use crate::{Error, Result, threads};
+use choice::Choice;
+use context::Context;
+
+/// A request that has passed every check that needs no rows, with the method that will answer it.
+pub struct Plan {
+    choice: Choice,
+    libtorch: Option<&'static Libtorch>,
+    columns: Vec<usize>,
+    cost: f64,
+}
+
+/// How a job stands after [`Plan::prepare`].
+#[derive(Debug)]
+pub enum Stage {
+    /// Nothing remains.
+    Done {
+        /// The answer.
+        report: Box<Report>,
+        /// A learned distribution, for [`Distribution::from_stored`].
+        model: Option<Vec<u8>>,
+    },
+    /// Calls of [`Plan::solve`] remain.
+    Split {
+        /// All that they need.
+        model: Vec<u8>,
+        /// How many.
+        tasks: usize,
+    },
+}
+
+/// All that a job gives.
+#[derive(Debug)]
+pub struct Answer {
+    /// The effects, and what they rest on.
+    pub report: Report,
+    /// For the `distribution` estimand, unless the data refute the graph.
+    pub distribution: Option<Distribution>,
+}
+
+/// What `prepare` leaves for the later tasks.
+#[derive(Serialize, Deserialize)]
+struct Prepared<'a> {
+    /// The [`Context`] and the [`Findings`] so far, as JSON, since postcard cannot read those back.
+    draft: &'a str,
+    model: &'a [u8],
+}
+
+impl Plan {
+    /// Checks a request against a dataset's summary, and picks its method. Without `libtorch`, the
+    /// searches and flows are refused.
+    pub fn new(
+        request: &Request,
+        summary: &Summary,
+        libtorch: Option<&'static Libtorch>,
+    ) -> Result<Self> {
+        validate::request(request, summary)?;
+        let choice = choice::choose(request, summary, libtorch)?;
+        Ok(Self {
+            columns: roles::positions(&choice.request, summary)?,
+            cost: choice.estimator.cost(&choice.request, summary),
+            choice,
+            libtorch,
+        })
+    }
+
+    /// The positions in the dataset of the columns that [`Plan::prepare`] needs.
+    pub fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    /// A rough figure for the job's CPU seconds.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+
+    /// The first task. `table` holds just [`Plan::columns`].
+    pub fn prepare(&self, table: Table, control: &Control) -> Result<Stage> {
+        self.compute(|| {
+            let study = Study::new(&self.choice.request, table)?;
+            let (fitted, context) = threads::both(
+                || self.choice.estimator.fit(&study, control),
+                || Context::of(&study, control),
+            );
+            let context = context?;
+            let (findings, model) = match fitted? {
+                Fitted::Done(findings) => (findings, None),
+                Fitted::Learned(findings, distribution) => (findings, Some(pack(&distribution)?)),
+                Fitted::Searching {
+                    draft,
+                    model,
+                    tasks,
+                } => {
+                    let draft =
+                        &serde_json::to_string(&(context, draft)).map_err(Error::internal)?;
+                    let model = pack(&Prepared {
+                        draft,
+                        model: &model,
+                    })?;
+                    return Ok(Stage::Split { model, tasks });
+                }
+            };
+            let report = Box::new(self.finish(context, findings));
+            Ok(Stage::Done { report, model })
+        })
+    }
+
+    /// One of the tasks that [`Stage::Split`] asked for. They may run in any order, anywhere.
+    pub fn solve(&self, model: &[u8], task: usize, control: &Control) -> Result<Vec<u8>> {
+        self.compute(|| (self.search()?).solve(unpack::<Prepared>(model)?.model, task, control))
+    }
+
+    /// Joins the outputs of the solve tasks, given in task order. Takes milliseconds.
+    pub fn assemble(&self, model: &[u8], parts: &[Vec<u8>]) -> Result<Report> {
+        self.compute(|| {
+            let Prepared { draft, model } = unpack(model)?;
+            let (context, draft) = serde_json::from_str(draft).map_err(Error::internal)?;
+            Ok(self.finish(context, self.search()?.assemble(draft, model, parts)?))
+        })
+    }
+
+    /// Runs the whole job in this process, its solve tasks on every core. `table` is the whole dataset.
+    pub fn run(&self, table: &Table, control: &Control) -> Result<Answer> {
+        let used = self.columns.iter().map(|&at| table.columns[at].clone());
+        let columns = used.collect();
+        let (report, model) = match self.prepare(Table { columns }, control)? {
+            Stage::Done { report, model } => (*report, model),
+            Stage::Split { model, tasks } => {
+                let controls = control.split(tasks);
+                let solves = controls.par_iter().enumerate().with_max_len(1);
+                let parts = solves.map(|(task, control)| self.solve(&model, task, control));
+                (
+                    self.assemble(&model, &parts.collect::<Result<Vec<_>>>()?)?,
+                    None,
+                )
+            }
+        };
+        let distribution = model
+            .as_deref()
+            .map(Distribution::from_stored)
+            .transpose()?;
+        Ok(Answer {
+            report,
+            distribution,
+        })
+    }
+
+    fn search(&self) -> Result<&dyn Search> {
+        (self.choice.estimator.search())
+            .ok_or_else(|| Error::internal("this method has no solve tasks"))
+    }
+
+    fn finish(&self, context: Context, mut findings: Findings) -> Report {
+        let Choice {
+            request,
+            estimator,
+            route,
+        } = &self.choice;
+        context.add_to(&mut findings);
+        context.completed(Report {
+            method: estimator.name().into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            ..wording::report(request, route.as_ref(), findings)
+        })
+    }
+
+    /// Runs one task. libtorch reports its errors by panicking, so a panic becomes an error here.
+    fn compute<T>(&self, task: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.libtorch.inspect(|libtorch| (libtorch.enter_thread)());
+        catch_unwind(AssertUnwindSafe(task))
+            .unwrap_or_else(|_| Err(Error::internal("the computation panicked")))
+    }
+}
+
+/// Answers a request about a table in memory, by any method that needs no libtorch.
+pub fn bounds(request: &Request, table: &Table) -> Result<Answer> {
+    Plan::new(request, &Summary::of(table), None)?.run(table, &Control::default())
+}

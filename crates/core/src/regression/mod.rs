@@ -1,0 +1,9 @@
+//! Bases, series regressions and the first stage.
+
+pub mod basis;
+mod covariate_factor;
+pub mod covariates;
+pub mod first_stage;
+pub mod frame;
+pub mod partialled;
+pub mod responses;

@@ -1,0 +1,13 @@
+//! A result as CSV, SVG and text.
+
+mod plot;
+mod reading;
+mod sheet;
+mod text;
+pub(crate) mod wording;
+mod words;
+
+pub use plot::{Chart, PlotOptions, plot};
+pub use reading::reading;
+pub use sheet::{spreadsheet_safe, to_csv, write_table};
+pub use text::to_text;

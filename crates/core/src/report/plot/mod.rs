@@ -1,0 +1,206 @@
+//! A result as a picture.
+
+mod canvas;
+mod curve;
+mod marks;
+mod rows;
+mod scale;
+
+use itertools::Itertools;
+
+use super::words;
+use crate::data::table::FEW_LEVELS;
+use crate::spec::{Bin, Level, Report, Request, Sensitivity, rounded};
+use crate::{Result, refuse};
+use canvas::Canvas;
+use curve::Curve;
+use marks::Point;
+
+/// Which picture of a result to draw.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Chart {
+    /// A dose-response curve, or intervals side by side.
+    #[default]
+    Effects,
+    /// The bounds as each assumption is loosened.
+    Sensitivity,
+}
+
+/// Which plot to draw, and how large.
+#[derive(Debug, Clone, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PlotOptions {
+    /// `effects` (the default) or `sensitivity`.
+    #[param(inline, required = false)]
+    pub chart: Chart,
+    /// In pixels.
+    #[param(default = 760, minimum = 280, maximum = 2000, required = false)]
+    pub width: u16,
+}
+
+impl Default for PlotOptions {
+    fn default() -> Self {
+        Self {
+            chart: Chart::Effects,
+            width: 760,
+        }
+    }
+}
+
+/// An SVG document that follows the viewer's light or dark setting.
+pub fn plot(request: &Request, report: &Report, options: &PlotOptions) -> Result<String> {
+    if !(280..=2000).contains(&options.width) {
+        refuse!("width", "must be from 280 to 2000");
+    }
+    let mut canvas = Canvas::new(options.width.into(), words::interval_name(request));
+    match options.chart {
+        Chart::Effects if report.effects.is_empty() => {
+            refuse!("chart", "this result has no effects to draw")
+        }
+        Chart::Sensitivity if report.sensitivity.is_empty() => {
+            refuse!("chart", "this result has no sensitivity curve")
+        }
+        Chart::Effects => effects(&mut canvas, request, report),
+        Chart::Sensitivity => report
+            .sensitivity
+            .iter()
+            .for_each(|curve| sensitivity(&mut canvas, request, report, curve)),
+    }
+    Ok(canvas.finish(&super::reading(request, report)))
+}
+
+fn against(report: &Report) -> Option<String> {
+    let versus = report.versus()?;
+    Some(format!(
+        "against {}",
+        words::setting_of(&versus, &words::varying(report))
+    ))
+}
+
+fn effects(canvas: &mut Canvas, request: &Request, report: &Report) {
+    let names = words::varying(report);
+    let details = [
+        against(report),
+        words::held_fixed(report),
+        Some(format!("{} observations", words::count(report.rows_used))),
+    ];
+    let title = format!(
+        "{} when {} {} set",
+        words::quantity(request),
+        names.iter().join(" and "),
+        if names.len() == 1 { "is" } else { "are" }
+    );
+    canvas.heading(
+        &words::capitalised(&title),
+        &words::capitalised(&details.into_iter().flatten().join(" · ")),
+    );
+
+    let zero = words::is_contrast(request);
+    let only = names.iter().copied().exactly_one().ok();
+    let histogram = only
+        .and_then(|name| report.histograms.get(name))
+        .map_or(&[][..], Vec::as_slice);
+    if let Some(name) = only
+        && histogram.len() > FEW_LEVELS
+        && let Some(points) = doses(report, name)
+    {
+        let bin = |bin: &Bin| Some((bin.from.number()?, bin.to.number()?, bin.share));
+        let bins = histogram.iter().filter_map(bin).collect();
+        return Curve {
+            points,
+            axis: name,
+            bins,
+            landmarks: Vec::new(),
+            zero,
+        }
+        .draw(canvas);
+    }
+    let rows = report.effects.iter().enumerate().map(|(row, effect)| {
+        let level = only.and_then(|name| effect.at.get(name));
+        let bin = histogram
+            .iter()
+            .find(|bin| bin.from == bin.to && Some(&bin.from) == level);
+        let share = bin.map(|bin| {
+            format!(
+                "{}% of the data",
+                rounded((1000.0 * bin.share).round() / 10.0)
+            )
+        });
+        rows::Row {
+            point: Point::of(row as f64, effect),
+            label: words::setting_of(&effect.at, &names),
+            remark: if effect.outside_data {
+                Some("outside the data".into())
+            } else {
+                share
+            },
+        }
+    });
+    rows::draw(canvas, &rows.collect_vec(), zero);
+}
+
+/// The effects in order of dose, if they are enough for a curve.
+fn doses(report: &Report, treatment: &str) -> Option<Vec<Point>> {
+    let points = report
+        .effects
+        .iter()
+        .map(|effect| match effect.at.get(treatment)? {
+            Level::Number(dose) => Some(Point::of(*dose, effect)),
+            _ => None,
+        });
+    let mut points: Vec<Point> = points.collect::<Option<_>>()?;
+    points.sort_by(|a, b| a.along.total_cmp(&b.along));
+    points.dedup_by_key(|point| point.along);
+    (points.len() >= 3).then_some(points)
+}
+
+fn sensitivity(canvas: &mut Canvas, request: &Request, report: &Report, curve: &Sensitivity) {
+    let at = report.effects.get(curve.effect).map(|effect| {
+        format!(
+            "at {}",
+            words::setting_of(&effect.at, &words::varying(report))
+        )
+    });
+    let details = [Some(words::quantity(request)), at, against(report)]
+        .into_iter()
+        .flatten()
+        .join(" ");
+    canvas.heading(
+        &format!("Allowing for {}", words::budget_name(&curve.budget)),
+        &words::capitalised(&details),
+    );
+    let points = curve.steps.iter().map(|step| Point {
+        along: step.value,
+        status: step.status,
+        bounds: step.bounds,
+        interval: step.interval,
+        ols: None,
+        two_stage: None,
+    });
+    let crossings = [
+        ("interval reaches zero", curve.interval_reaches_zero),
+        ("bounds reach zero", curve.bounds_reach_zero),
+    ];
+    let crossings = crossings
+        .into_iter()
+        .filter_map(|(name, budget)| Some((name.to_string(), budget?)));
+    let strongest = curve
+        .benchmarks
+        .iter()
+        .sorted_by(|a, b| b.1.total_cmp(a.1))
+        .take(2);
+    Curve {
+        points: points
+            .sorted_by(|a, b| a.along.total_cmp(&b.along))
+            .collect(),
+        axis: &format!("{} ({})", curve.budget, curve.unit),
+        bins: Vec::new(),
+        landmarks: crossings
+            .chain(strongest.map(|(name, &budget)| (format!("as strong as {name}"), budget)))
+            .collect(),
+        zero: words::is_contrast(request),
+    }
+    .draw(canvas);
+}

@@ -1,0 +1,189 @@
+//! A result in one paragraph.
+
+use itertools::Itertools;
+
+use super::words::{self, point, span};
+use crate::spec::{Effect, Estimand, Report, Request, Status, rounded};
+
+/// What the result says, in words that can be quoted. It claims nothing that the figures do not show.
+pub fn reading(request: &Request, report: &Report) -> String {
+    let mut sentences = match request.estimand {
+        Estimand::Distribution { .. } if report.refutes_graph() => vec!["The data refute the graph, so no distribution was learned.".into()],
+Estimand::Distribution { .. } => vec!["The interventional distribution was learned. Ask this job for probabilities or samples.".into()],
+        _ => effects(request, report),
+    };
+    sentences.extend(sensitivity(request, report));
+    sentences.push(format!(
+        "This rests on {} observations and on the assumptions listed.",
+        words::count(report.rows_used)
+    ));
+    words::printable(&sentences.join(" "))
+}
+
+fn effects(request: &Request, report: &Report) -> Vec<String> {
+    let tally = |status| {
+        report
+            .effects
+            .iter()
+            .filter(|effect| effect.status == status)
+            .count()
+    };
+    let of_all = |count: usize| match report.effects.len() {
+        all if all == count => String::new(),
+        all => format!(" for {count} of the {all} interventions"),
+    };
+    // The first and last effects with figures stand for a curve.
+    let answered = report
+        .effects
+        .iter()
+        .filter(|effect| effect.bounds.is_some())
+        .collect_vec();
+    let shown = answered
+        .first()
+        .into_iter()
+        .chain(answered.iter().skip(1).last());
+    let mut sentences = shown
+        .map(|effect| one_effect(request, report, effect))
+        .collect_vec();
+    if let (Some(fixed), false) = (words::held_fixed(report), answered.is_empty()) {
+        sentences.push(format!("These figures are {fixed}."));
+    }
+    if words::is_contrast(request) {
+        sentences.extend(direction(&answered));
+    }
+    sentences.extend(confounding(&answered));
+    for status in [
+        Status::Unbounded,
+        Status::Attained,
+        Status::Rejected,
+        Status::Unconverged,
+    ] {
+        let which = of_all(tally(status));
+        sentences.push(match status {
+            _ if tally(status) == 0 => continue,
+            Status::Bounded => continue,
+            Status::Unbounded => format!("The data and assumptions leave a side open{which}; only a further assumption can close it."),
+            Status::Attained => format!("A local search gave the values{which}, so the true bounds are at least this wide."),
+            Status::Rejected => format!("No model fits the data under these assumptions{which}, so there are no bounds: at least one assumption must be loosened."),
+            Status::Unconverged => format!("The solver gave up{which}, so it gives no bounds."),
+        });
+    }
+    sentences
+}
+
+fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
+    let names = words::varying(report);
+    let versus = report.versus();
+    let change = |&name: &&String| {
+        let to = words::level(effect.at.get(name)?);
+        Some(match versus.as_ref().and_then(|versus| versus.get(name)) {
+            Some(from) => format!("{name} set to {to} rather than {}", words::level(from)),
+            None => format!("{name} set to {to}"),
+        })
+    };
+    let claim = match effect.bounds {
+        Some(bounds) if effect.status == Status::Attained => {
+            format!("reached {} in the search", span(bounds))
+        }
+        Some(bounds) if point(bounds).is_some() => format!("is estimated at {}", span(bounds)),
+        Some(bounds) if bounds.lower.and(bounds.upper).is_some() => {
+            format!("lies in the range {}", span(bounds))
+        }
+        Some(bounds) if bounds.lower.or(bounds.upper).is_some() => format!("is {}", span(bounds)),
+        _ => "could be anything".into(),
+    };
+    let interval = effect
+        .interval
+        .filter(|&interval| Some(interval) != effect.bounds);
+    let interval = interval
+        .map(|interval| format!(" ({}: {})", words::interval_name(request), span(interval)));
+    format!(
+        "With {}, the {} {claim}{}.",
+        names.iter().filter_map(change).join(" and "),
+        words::quantity(request),
+        interval.unwrap_or_default()
+    )
+}
+
+/// Those that rule something out. A local search may miss models, so its ranges do not.
+fn certain<'a>(effects: &[&'a Effect]) -> Vec<&'a Effect> {
+    let rules_out = |effect: &&Effect| {
+        effect.status != Status::Attained
+            && effect
+                .interval
+                .is_some_and(|interval| interval.lower.or(interval.upper).is_some())
+    };
+    effects.iter().copied().filter(rules_out).collect()
+}
+
+fn direction(effects: &[&Effect]) -> Option<String> {
+    let (count, effects) = (effects.len(), certain(effects));
+    let excludes_zero = |effect: &&&Effect| {
+        effect
+            .interval
+            .is_some_and(|interval| !interval.contains(0.0))
+    };
+    Some(
+        match (effects.iter().filter(excludes_zero).count(), effects.len()) {
+            (_, 0) => return None,
+            (0, 1) if count == 1 => {
+                "The interval holds zero, so the direction of the effect is not settled.".into()
+            }
+            (1, 1) if count == 1 => "The interval excludes zero.".into(),
+            (0, _) => {
+                "Every interval holds zero, so the direction of the effect is not settled.".into()
+            }
+            (some, _) if some == count => "Every interval excludes zero.".into(),
+            (some, _) => {
+                format!("Zero lies outside {some} of the {count} intervals, each taken alone.")
+            }
+        },
+    )
+}
+
+fn confounding(effects: &[&Effect]) -> Option<String> {
+    const NAIVE: &str = "Ordinary regression, which ignores hidden confounding,";
+    let pairs = certain(effects)
+        .into_iter()
+        .filter_map(|effect| effect.ols.zip(effect.interval))
+        .collect_vec();
+    let outside = pairs
+        .iter()
+        .filter(|(ols, interval)| !interval.contains(*ols))
+        .count();
+    Some(match (&pairs[..], outside) {
+        ([], _) => return None,
+        ([(ols, _)], 0) if effects.len() == 1 => {
+            format!("{NAIVE} gives {}, inside the interval.", rounded(*ols))
+        }
+        ([(ols, _)], _) if effects.len() == 1 => {
+            format!("{NAIVE} gives {}, outside the interval.", rounded(*ols))
+        }
+        (_, 0) => format!("{NAIVE} stays inside every interval."),
+        _ if outside == effects.len() => format!("{NAIVE} falls outside every interval."),
+        _ => format!(
+            "{NAIVE} falls outside {outside} of the {} intervals.",
+            effects.len()
+        ),
+    })
+}
+
+fn sensitivity(request: &Request, report: &Report) -> Option<String> {
+    let names = words::varying(report);
+    report.sensitivity.iter().find_map(|curve| {
+        let effect = report.effects.get(curve.effect)?;
+        let budget = curve.interval_reaches_zero.filter(|_| {
+            !effect
+                .interval
+                .is_none_or(|interval| interval.contains(0.0))
+        })?;
+        Some(format!(
+            "At {}, the {} would reach zero with {} of {} ({}).",
+            words::setting_of(&effect.at, &names),
+            words::interval_name(request),
+            words::budget_name(&curve.budget),
+            rounded(budget),
+            curve.unit
+        ))
+    })
+}

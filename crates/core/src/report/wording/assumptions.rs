@@ -1,0 +1,150 @@
+//! What an answer rests on, in plain words.
+
+use super::Names;
+use crate::notes::Assumption::{self, *};
+use crate::program::shapes;
+use crate::regression::responses;
+use crate::report::words::{listed, setting};
+use crate::spec::{Design, Direction, Estimand, Response, rounded};
+
+impl Names<'_> {
+    /// The design, then the method's own assumptions, then how the rows were drawn.
+    pub(super) fn assumptions(&self, notes: &[Assumption]) -> Vec<String> {
+        let (request, mut all) = (self.request, self.design());
+        if !request.covariates.is_empty() {
+            let (covariates, treatments) = (listed(&request.covariates), &self.treatments);
+            all.push(format!(
+                "The covariates ({covariates}) are not themselves affected by {treatments}."
+            ));
+        }
+        for note in notes {
+            self.add(note, &mut all);
+        }
+        if !request.given.is_empty() {
+            let subgroup = setting(&request.given);
+            all.push(format!(
+                "The effect is for the subgroup with {subgroup}, and uses its rows alone."
+            ));
+        }
+        all.push(match &request.cluster {
+            Some(cluster) => format!("Rows with different values of {cluster} are independent."),
+            None => "The rows are independent draws from one population.".into(),
+        });
+        all
+    }
+
+    fn design(&self) -> Vec<String> {
+        let Self {
+            request,
+            treatments,
+            outcome,
+            causes,
+            instruments,
+        } = self;
+        let given = if request.covariates.is_empty() {
+            ""
+        } else {
+            "Given the covariates, "
+        };
+        let but = match request.assume.direct_effect.is_empty() {
+            true => "",
+            false => ", apart from the direct effect allowed below",
+        };
+        let exclusion =
+            format!("Any effect of {instruments} on {outcome} passes through {causes}{but}.");
+        match &request.design {
+            Design::Instrument { .. } => vec![exclusion, format!("{given}{instruments} must be as good as randomly assigned: independent of everything hidden that moves {treatments} or {outcome}, which is more than being uncorrelated with it.")],
+            Design::Mediator { .. } => vec![exclusion, format!("{given}{treatments} and {causes} have no hidden cause in common, though each may share some with {outcome}.")],
+            Design::Confounded {} => vec![format!("{treatments} and {outcome} may have hidden causes in common.")],
+            Design::Graph { .. } => vec!["The graph is right: a missing `->` means no direct effect, and a missing `<->` no hidden common cause.".into()],
+        }
+    }
+
+    fn add(&self, note: &Assumption, all: &mut Vec<String>) {
+        let Self {
+            request,
+            outcome,
+            causes,
+            instruments,
+            ..
+        } = self;
+        let sentence = match note {
+            StatedOfTypes => return self.add_stated_of_types(all),
+            StatedOfIndividuals => return all.extend(request.assume.monotone.iter().map(|(name, direction)| {
+                let change = if *direction == Direction::Increasing { "lowers" } else { "raises" };
+                format!("Raising {name} {change} nobody's {outcome}.")
+            })),
+            SubgroupTiesCauses => "Choosing the subgroup may tie its causes together, so they are treated as confounded.".into(),
+            RowsMissingAtRandom { rows } => format!("The {rows} rows left out for a missing value or a zero weight do not differ from the rest in any way that matters."),
+
+            RankInvariance => format!("Individuals keep their rank in {causes} whatever the value of {instruments}, and that rank carries the confounding."),
+            ChosenResponse { level, is_tested } => {
+                let shape = ["a straight line", "a quadratic"].get(level - 1).unwrap_or(&"a spline");
+                let why = if *is_tested { "This is one step more flexible than the data asked for." } else { "This shape was assumed, not tested." };
+                format!("Each individual's {outcome} is {shape} in {causes}. {why}")
+            }
+            TypesDifferSmoothly { slopes_too: true } => format!("Hidden types differ smoothly in their level of {outcome} and in their slope."),
+            TypesDifferSmoothly { slopes_too: false } => format!("Hidden types differ in their level of {outcome} but all respond alike: these data allow no more."),
+            CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."),
+            NoDefiers { instruments, causes } => format!("There are no defiers: a change in {} moves everyone's {} the same way or not at all.", listed(instruments), listed(causes)),
+            InstrumentsGrouped { groups } => format!("{instruments} is used as {groups} groups, ranked by their pull on {causes}. This can only widen the bounds."),
+            ObservedRange([least, greatest]) => format!("For every hidden type of individual, mean {outcome} stays within the observed range, {} to {}.", rounded(*least), rounded(*greatest)),
+
+            ObservedValues([least, greatest]) => format!("Under any intervention {outcome} takes only values seen in the data, from {} to {}.", rounded(*least), rounded(*greatest)),
+            AddOneSmoothing => "Every cell of every table is smoothed with one imagined observation.".into(),
+            SmoothRegressions => "Each regression is a smooth function, fitted with splines and products. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
+            NoiseKeepsShape { columns } => format!("The noise in {} may change its spread with what comes before it, but keeps its shape.", listed(columns)),
+
+            LearntResponse(response) => {
+                let shape = match response {
+                    Response::Polynomial { degree: 1 } => "a straight line",
+                    Response::Polynomial { .. } => "a quadratic",
+                    Response::Adaptive { .. } => "a line plus tanh units that the search adapts",
+                    Response::GaussianProcess { .. } => "a line plus draws from a Gaussian process",
+                    _ => "a line plus the last hidden layer of a fitted network",
+                };
+                let why = if request.assume.response == (Response::Auto {}) { ". `assume.response` changes this choice" } else { ", as you stated" };
+                format!("Each individual's {outcome} is {shape} in {causes}{why}.")
+            }
+            Audited { support_points, all_rows, tolerance } => {
+                let moments = if request.estimand == (Estimand::EffectVariance {}) { "mean and variance" } else { "mean" };
+                let places = match (support_points, all_rows) {
+                    (0, _) => "over all rows".into(),
+                    (points, true) => format!("at {points} support points and over all rows"),
+                    (points, false) => format!("at {points} support points only"),
+                };
+                format!("A model may miss the outcome's conditional {moments} by a tolerance of {tolerance}, in standard units and counted from the best fit, {places}.")
+            }
+            AssumptionSlack(slack) => format!("A model may miss the assumptions on hidden types by {slack} in standard units."),
+            Thinned { kept, rows } => format!("A random sample of {kept} rows stands for all {rows}."),
+            GenerativeModel => "Each column is a small network of its causes and of noise, and stays within its observed range under any intervention. A model fits when its distance from the data (a maximum mean discrepancy) is within a slack set by the distance between halves of the data.".into(),
+        };
+        all.push(sentence);
+    }
+
+    fn add_stated_of_types(&self, all: &mut Vec<String>) {
+        let (assume, outcome) = (&self.request.assume, self.outcome);
+        if let Some(family) = responses::stated(assume.response) {
+            let (shape, causes) = (family.phrase(), &self.causes);
+            all.push(format!(
+                "Each individual's {outcome} is {shape} in {causes}, as you stated."
+            ));
+        }
+        if let Some(tolerance) = assume.tolerance.filter(|size| *size > 0.0).map(rounded) {
+            all.push(format!("A model may miss the best fit to the data by {tolerance} standard deviations of {outcome}."));
+        }
+        all.extend(assume.max_confounding.map(|budget| match budget {
+            0.0 => "There is no hidden confounding: all hidden types of individual respond alike on average.".into(),
+            _ => format!("Under the same treatment, hidden types of individual differ in mean {outcome} by at most {} of its standard deviations (root mean square).", rounded(budget)),
+        }));
+        for shapes::Shape { phrase, .. } in shapes::stated(assume) {
+            all.push(format!(
+                "For every hidden type of individual, mean {outcome} {phrase}."
+            ));
+        }
+        for (name, range) in &assume.direct_effect {
+            let [least, greatest] = range.ends();
+            all.push(format!("Each unit of {name} may change {outcome} directly, by one amount between {least} and {greatest}."));
+        }
+    }
+}

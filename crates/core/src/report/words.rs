@@ -1,0 +1,201 @@
+//! The phrases that tables, plots and the reading share.
+
+use itertools::Itertools;
+
+use crate::spec::{Assignment, Estimand, Level, Range, Report, Request, Status, rounded};
+
+/// Users' text without the control characters that a terminal would obey and XML forbids.
+pub fn printable(text: &str) -> String {
+    text.replace(
+        |c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}',
+        " ",
+    )
+}
+
+pub fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Bounded => "bounded",
+        Status::Unbounded => "unbounded",
+        Status::Attained => "attained",
+        Status::Rejected => "rejected",
+        Status::Unconverged => "unconverged",
+    }
+}
+
+/// True when zero means "no effect".
+pub fn is_contrast(request: &Request) -> bool {
+    request.versus.is_some()
+        && matches!(
+            request.estimand,
+            Estimand::Mean {} | Estimand::Probability { .. }
+        )
+}
+
+/// What each effect measures, such as "mean wage".
+pub fn quantity(request: &Request) -> String {
+    let outcome = request.outcome();
+    let measure = match &request.estimand {
+        Estimand::Mean {} | Estimand::Distribution { .. } => format!("mean {outcome}"),
+        Estimand::Probability { value } => format!("probability that {outcome} is {value}"),
+        Estimand::Benefit { value } => format!("share whose {outcome} becomes {value}"),
+        Estimand::EffectVariance {} => format!("variance of individual effects on {outcome}"),
+    };
+    let change = match request.estimand {
+        _ if !is_contrast(request) => "",
+        Estimand::Mean {} => "change in ",
+        _ => "change in the ",
+    };
+    match request.given.is_empty() {
+        true => format!("{change}{measure}"),
+        false => format!(
+            "{change}{measure} among those with {}",
+            setting(&request.given)
+        ),
+    }
+}
+
+pub fn level(level: &Level) -> String {
+    match level {
+        Level::Number(number) if number.fract() != 0.0 => rounded(*number),
+        _ => level.to_string(),
+    }
+}
+
+/// Such as "dose = 2, arm = new".
+pub fn setting<'a>(values: impl IntoIterator<Item = (&'a String, &'a Level)>) -> String {
+    values
+        .into_iter()
+        .map(|(name, value)| format!("{name} = {}", level(value)))
+        .join(", ")
+}
+
+/// The treatments that tell the effects apart, from one another or from `versus`.
+pub fn varying(report: &Report) -> Vec<&String> {
+    let versus = report.versus();
+    let settings = || {
+        report
+            .effects
+            .iter()
+            .map(|effect| &effect.at)
+            .chain(&versus)
+    };
+    let names = report
+        .effects
+        .first()
+        .into_iter()
+        .flat_map(|effect| effect.at.keys());
+    let differing = names
+        .clone()
+        .filter(|&name| !settings().map(|at| at.get(name)).all_equal())
+        .collect_vec();
+    if differing.is_empty() {
+        names.collect()
+    } else {
+        differing
+    }
+}
+
+/// The part of an intervention that sets `names`.
+pub fn setting_of(at: &Assignment, names: &[&String]) -> String {
+    setting(at.iter().filter(|(name, _)| names.contains(name)))
+}
+
+/// The treatments that stay fixed, such as "with age = 40"; `None` when all vary.
+pub fn held_fixed(report: &Report) -> Option<String> {
+    let names = varying(report);
+    let fixed = report
+        .effects
+        .first()?
+        .at
+        .iter()
+        .filter(|(name, _)| !names.contains(name))
+        .collect_vec();
+    match fixed.len() {
+        0 => None,
+        1..=4 => Some(format!("with {}", setting(fixed))),
+        count => Some(format!("with {count} other treatments held fixed")),
+    }
+}
+
+/// What a field of `assume` limits.
+pub fn budget_name(field: &str) -> &str {
+    match field {
+        "max_confounding" => "hidden confounding",
+        "direct_effect" => "a direct effect",
+        "tolerance" => "misfit",
+        other => other,
+    }
+}
+
+/// Such as "95% interval".
+pub fn interval_name(request: &Request) -> String {
+    format!("{}% interval", rounded(100.0 * request.confidence))
+}
+
+/// A range's one value, when its ends differ by no more than a solver's error.
+pub fn point(range: Range) -> Option<f64> {
+    let (lower, upper) = (range.lower?, range.upper?);
+    (upper - lower <= 1e-6 * lower.abs().max(upper.abs())).then_some(lower.midpoint(upper))
+}
+
+/// Such as "0.1 to 0.4", "at least 0.1" or "0.25".
+pub fn span(range: Range) -> String {
+    match (range.lower, range.upper) {
+        _ if let Some(point) = point(range) => rounded(point),
+        (Some(lower), Some(upper)) if rounded(lower) == rounded(upper) => {
+            let decimals = (1.0 - (upper - lower).log10().floor()).max(0.0) as usize;
+            format!("{lower:.decimals$} to {upper:.decimals$}")
+        }
+        (Some(lower), Some(upper)) => format!("{} to {}", rounded(lower), rounded(upper)),
+        (Some(lower), None) => format!("at least {}", rounded(lower)),
+        (None, Some(upper)) => format!("at most {}", rounded(upper)),
+        (None, None) => "unlimited".into(),
+    }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(characters)
+        .collect()
+}
+
+/// Such as "3,010".
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev();
+    groups.map(String::from_utf8_lossy).join(",")
+}
+
+/// Text broken at spaces into lines of about `width` characters.
+pub fn lines(text: &str, width: usize) -> Vec<String> {
+    let fits = |line: &String, word: &String| line.chars().count() + word.chars().count() < width;
+    let join = |line, word| {
+        if fits(&line, &word) {
+            Ok(format!("{line} {word}"))
+        } else {
+            Err((line, word))
+        }
+    };
+    text.split_whitespace()
+        .map(String::from)
+        .coalesce(join)
+        .collect()
+}
+
+/// Names as a phrase, cut short when there are many: "a", "a and b", "a, b and c".
+pub fn listed(names: &[String]) -> String {
+    const MOST: usize = 12;
+    match names {
+        _ if names.len() > MOST => format!(
+            "{} and {} more",
+            names[..MOST].join(", "),
+            names.len() - MOST
+        ),
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.join(""),
+    }
+}
