@@ -2,12 +2,14 @@
 
 mod assumption;
 mod diagnostic;
+mod step;
 mod warning;
 
 use serde::{Deserialize, Serialize};
 
 pub use assumption::Assumption;
 pub use diagnostic::*;
+pub use step::{Neighbour, Step};
 pub use warning::Warning;
 
 use crate::spec::{Design, Effect, Sensitivity};
@@ -17,6 +19,8 @@ use crate::spec::{Design, Effect, Sensitivity};
 pub struct Findings {
     pub effects: Vec<Effect>,
     pub sensitivity: Vec<Sensitivity>,
+    /// The rungs that the method solved from its own fit.
+    pub ladder: Vec<Neighbour>,
     /// Beyond the design, which every report states.
     pub assumptions: Vec<Assumption>,
     pub warnings: Vec<Warning>,

@@ -2,6 +2,7 @@
 
 mod choice;
 mod context;
+mod ladder;
 mod reduce;
 mod roles;
 mod validate;
@@ -17,7 +18,7 @@ use crate::data::table::{Summary, Table};
 pub use crate::methods::Libtorch;
 use crate::methods::discrete::Distribution;
 use crate::methods::{Fitted, Search, pack, unpack};
-use crate::notes::Findings;
+use crate::notes::{Findings, Neighbour, Step};
 use crate::report::wording;
 use crate::spec::{Report, Request};
 use crate::{Error, Result, threads};
@@ -26,7 +27,9 @@ use context::Context;
 
 /// A request that has passed every check that needs no rows, with the method that will answer it.
 pub struct Plan {
+    asked: Request,
     choice: Choice,
+    rungs: Vec<(Step, Plan)>,
     libtorch: Option<&'static Libtorch>,
     columns: Vec<usize>,
     cost: f64,
@@ -78,9 +81,22 @@ impl Plan {
     ) -> Result<Self> {
         validate::request(request, summary)?;
         let choice = choice::choose(request, summary, libtorch)?;
+        let mut rungs = Vec::new();
+        if request.sensitivity {
+            for (step, neighbour) in ladder::neighbours(&choice.request, summary) {
+                let alone = Request {
+                    sensitivity: false,
+                    ..neighbour
+                };
+                rungs.extend(Self::new(&alone, summary, None).map(|plan| (step, plan)));
+            }
+        }
+        let of_rungs: f64 = rungs.iter().map(|(_, plan)| plan.cost).sum();
         Ok(Self {
+            asked: request.clone(),
             columns: roles::positions(&choice.request, summary)?,
-            cost: choice.estimator.cost(&choice.request, summary),
+            cost: choice.estimator.cost(&choice.request, summary) + of_rungs,
+            rungs,
             choice,
             libtorch,
         })
@@ -99,13 +115,14 @@ impl Plan {
     /// The first task. `table` holds just [`Plan::columns`].
     pub fn prepare(&self, table: Table, control: &Control) -> Result<Stage> {
         self.compute(|| {
+            let for_rungs = (!self.rungs.is_empty()).then(|| table.clone());
             let study = Study::new(&self.choice.request, table)?;
             let (fitted, context) = threads::both(
                 || self.choice.estimator.fit(&study, control),
                 || Context::of(&study, control),
             );
             let context = context?;
-            let (findings, model) = match fitted? {
+            let (mut findings, model) = match fitted? {
                 Fitted::Done(findings) => (findings, None),
                 Fitted::Learned(findings, distribution) => (findings, Some(pack(&distribution)?)),
                 Fitted::Searching {
@@ -122,6 +139,9 @@ impl Plan {
                     return Ok(Stage::Split { model, tasks });
                 }
             };
+            if let Some(table) = for_rungs {
+                findings.ladder.extend(self.climb(&table, control)?);
+            }
             let report = Box::new(self.finish(context, findings));
             Ok(Stage::Done { report, model })
         })
@@ -167,6 +187,32 @@ impl Plan {
         })
     }
 
+    /// Solves the rungs that other methods answer. `table` holds [`Plan::columns`].
+    fn climb(&self, table: &Table, control: &Control) -> Result<Vec<Neighbour>> {
+        let mut ladder = Vec::new();
+        for (step, plan) in &self.rungs {
+            let own = self
+                .columns
+                .iter()
+                .zip(&table.columns)
+                .filter(|(at, _)| plan.columns.contains(at));
+            let columns = own.map(|(_, column)| column.clone()).collect();
+            match plan.prepare(Table { columns }, control) {
+                Ok(Stage::Done { report, .. }) => ladder.push(Neighbour {
+                    step: *step,
+                    request: Request {
+                        sensitivity: true,
+                        ..plan.asked.clone()
+                    },
+                    effects: report.effects,
+                }),
+                Ok(Stage::Split { .. }) | Err(Error::Field { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(ladder)
+    }
+
     fn search(&self) -> Result<&dyn Search> {
         (self.choice.estimator.search())
             .ok_or_else(|| Error::internal("this method has no solve tasks"))
@@ -182,7 +228,7 @@ impl Plan {
         context.completed(Report {
             method: estimator.name().into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            ..wording::report(request, route.as_ref(), findings)
+            ..wording::report(&self.asked, request, route.as_ref(), findings)
         })
     }
 

@@ -23,6 +23,9 @@ pub struct Report {
     pub effects: Vec<Effect>,
     /// Ordinary regressions, to set beside the bounds.
     pub comparisons: Comparisons,
+    /// The neighbouring jobs that show what each belief buys.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ladder: Vec<Rung>,
     /// Bounds as each assumption is loosened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitivity: Vec<Sensitivity>,
@@ -43,6 +46,18 @@ pub struct Report {
     pub settings: Map<String, Value>,
     /// The version of the program. The same version, request and data give the same numbers.
     pub version: String,
+}
+
+/// The answer to a neighbouring job.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Rung {
+    /// What it assumes or asks, as a phrase.
+    pub title: String,
+    /// Whole top-level fields of a request. The job with these replaced gives exactly `effects`.
+    #[schema(value_type = Object)]
+    pub change: Map<String, Value>,
+    /// In the order of `at`.
+    pub effects: Vec<Effect>,
 }
 
 /// A warning, for programs.

@@ -63,6 +63,14 @@ pub struct Request {
     /// For the methods that draw random numbers.
     #[serde(default)]
     pub seed: u64,
+    /// `false` leaves out the sensitivity tables and the ladder.
+    #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
+    #[schema(default = true)]
+    pub sensitivity: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn usual_confidence() -> f64 {
@@ -147,6 +155,7 @@ impl Request {
             method: Method::default(),
             confidence: usual_confidence(),
             seed: 0,
+            sensitivity: true,
         }
     }
 

@@ -112,7 +112,8 @@ pub fn report(
     } else {
         None
     };
-    let (swept, runs) = (sweep.budgets(measures_confounding), runs.collect_vec());
+    let (mut swept, runs) = (sweep.budgets(measures_confounding), runs.collect_vec());
+    swept.retain(|_| request.sensitivity);
     let benchmarks = benchmarks::of(frame, control)?;
     // The last table takes longest. It goes first, to this thread, which alone can call on idle helpers.
     let done = threads::each(swept.len() + runs.len(), |task| {

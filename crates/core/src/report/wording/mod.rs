@@ -1,6 +1,7 @@
 //! The one place where a method's notes become words.
 
 mod assumptions;
+mod ladder;
 mod warnings;
 
 use serde::Serialize;
@@ -21,7 +22,13 @@ struct Names<'a> {
     instruments: String,
 }
 
-pub fn report(request: &Request, route: Option<&Route>, findings: Findings) -> Report {
+/// `request` is `asked` as the method saw it.
+pub fn report(
+    asked: &Request,
+    request: &Request,
+    route: Option<&Route>,
+    findings: Findings,
+) -> Report {
     let names = Names {
         request,
         treatments: listed(&request.treatments),
@@ -34,6 +41,11 @@ pub fn report(request: &Request, route: Option<&Route>, findings: Findings) -> R
         route: route.map(of_route),
         effects: findings.effects,
         sensitivity: findings.sensitivity,
+        ladder: findings
+            .ladder
+            .into_iter()
+            .map(|rung| ladder::rung(asked, rung))
+            .collect(),
         assumptions: names.assumptions(&findings.assumptions),
         warnings,
         warning_details,
