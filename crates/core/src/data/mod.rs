@@ -1,6 +1,8 @@
 //! The table, and a request joined to its rows.
 
 #[doc(hidden)]
+pub mod jackknife;
+#[doc(hidden)]
 pub mod sampling;
 #[doc(hidden)]
 pub mod study;

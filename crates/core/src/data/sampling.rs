@@ -3,10 +3,11 @@
 use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 use crate::Result;
-use crate::algebra::matrix::Matrix;
+use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
-use crate::data::study::Study;
+use crate::data::jackknife::{Jackknife, StandardError};
+use crate::data::study::{Coded, Study};
 
 /// A row that alone decides its own fit has no residual to scale up.
 const MOST_LEVERAGE: f64 = 0.9;
@@ -19,21 +20,55 @@ pub struct Sampling {
     /// How many equally weighted observations would give as precise a mean.
     pub effective: f64,
     counts: Option<Vec<f64>>,
-    /// Increasing, since a study keeps the rows of a cluster together.
-    clusters: Option<Vec<u32>>,
+    /// None, or the clusters, or two ways of clustering and then their intersections. The codes of the first
+    /// and last increase, since a study keeps such rows together.
+    groupings: Vec<Groups>,
+}
+
+/// A partition of the rows into groups numbered from zero, none empty.
+#[derive(Debug, Clone)]
+pub struct Groups {
+    pub codes: Vec<u32>,
+    pub count: usize,
+}
+
+impl Groups {
+    /// The total of `values`, one for each row, in each group.
+    pub fn totals(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
+        let mut totals = vec![0.0; self.count];
+        (self.codes.iter().zip(values)).for_each(|(&group, value)| totals[group as usize] += value);
+        totals
+    }
+
+    /// The runs of rows that agree in both.
+    fn within(&self, other: &Self) -> Self {
+        let (mut count, mut last) = (0, None);
+        let code = |pair| {
+            count += usize::from(last.replace(pair) != Some(pair));
+            count as u32 - 1
+        };
+        let codes = self.codes.iter().zip(&other.codes).map(code).collect();
+        Self { codes, count }
+    }
 }
 
 impl Sampling {
     pub fn of(study: &Study) -> Self {
+        let groups = |coded: &Coded| Groups {
+            codes: coded.codes.clone(),
+            count: coded.levels.len(),
+        };
+        let ways = study.clusters.iter().chain(&study.crossed_clusters);
+        let mut groupings: Vec<Groups> = ways.map(groups).collect();
+        if let [first, second] = &groupings[..] {
+            groupings.push(first.within(second));
+        }
         let mut sampling = Self {
             weights: study.weights(),
             observations: study.observations(),
             effective: 0.0,
             counts: study.counts.clone(),
-            clusters: study
-                .clusters
-                .as_ref()
-                .map(|clusters| clusters.codes.clone()),
+            groupings,
         };
         let squares: f64 = (0..study.rows())
             .map(|row| sampling.weights[row] * sampling.share_of_one(row))
@@ -48,8 +83,33 @@ impl Sampling {
     }
 
     /// The share of each of the observations that a row stands for.
-    fn share_of_one(&self, row: usize) -> f64 {
-        self.weights[row] / self.counts.as_ref().map_or(1.0, |counts| counts[row])
+    pub fn share_of_one(&self, row: usize) -> f64 {
+        self.weights[row] / self.count(row)
+    }
+
+    /// How many observations a row stands for.
+    pub fn count(&self, row: usize) -> f64 {
+        self.counts.as_ref().map_or(1.0, |counts| counts[row])
+    }
+
+    /// None, or the clusters, or two ways of clustering and then their intersections.
+    pub fn groupings(&self) -> &[Groups] {
+        &self.groupings
+    }
+
+    /// Whether each of so many labels lies within one cluster, of either way.
+    pub fn nests(&self, codes: &[u32], labels: usize) -> bool {
+        self.groupings.iter().take(2).any(|groups| {
+            let mut homes = vec![None; labels];
+            (codes.iter().zip(&groups.codes))
+                .all(|(&code, &group)| *homes[code as usize].get_or_insert(group) == group)
+        })
+    }
+
+    /// The error of an estimate Σ weight · k · residual, honest when few clusters or rows dominate it.
+    /// See [`Jackknife`] for the arguments, and for several estimates with one k.
+    pub fn error(&self, k: &[f64], influence: &[f64], parameters: usize) -> StandardError {
+        Jackknife::new(self, k, parameters).error(influence)
     }
 
     /// What turns each row's residual into the one it would have had if left out of the fit (HC3),
@@ -62,8 +122,9 @@ impl Sampling {
             .collect()
     }
 
+    /// How many there are; of two ways, the fewer.
     pub fn clusters(&self) -> Option<usize> {
-        Some(*self.clusters.as_ref()?.last()? as usize + 1)
+        self.groupings.iter().map(|groups| groups.count).min()
     }
 
     /// The degrees of freedom left for a variance after fitting `parameters`.
@@ -87,14 +148,32 @@ impl Sampling {
         }
     }
 
-    /// The covariance of `size` estimates, from each row's influence on them.
+    /// The covariance of `size` estimates, from each row's influence on them. With crossed clusters it is the
+    /// sum of each way's, less that of their intersections, with negative eigenvalues set to zero (Cameron,
+    /// Gelbach and Miller 2011).
     pub fn covariance(
         &self,
         size: usize,
         control: &Control,
         influence: impl Fn(Rows) -> Matrix + Sync,
     ) -> Result<Matrix> {
-        let Some(clusters) = &self.clusters else {
+        let covariance = self.signed_covariance(size, control, influence)?;
+        if self.groupings.len() < 2 || !covariance.entries().iter().all(|v| v.is_finite()) {
+            return Ok(covariance);
+        }
+        let (values, vectors) = covariance.eigen();
+        let values: Vec<f64> = values.iter().map(|value| value.max(0.0)).collect();
+        Ok(vectors.transposed().weighted(&values).times(&vectors))
+    }
+
+    /// [`Sampling::covariance`], with any negative eigenvalues left as they are.
+    pub fn signed_covariance(
+        &self,
+        size: usize,
+        control: &Control,
+        influence: impl Fn(Rows) -> Matrix + Sync,
+    ) -> Result<Matrix> {
+        let Some((first, crossed)) = self.groupings.split_first() else {
             return passes::sum(self.rows(), (size, size), control, |sum, rows| {
                 let factors: Vec<f64> = rows
                     .clone()
@@ -105,6 +184,34 @@ impl Sampling {
             })
             .map(Matrix::mirrored);
         };
+        let of_first = self.over_runs(&first.codes, size, control, &influence)?;
+        let [second, both] = crossed else {
+            return Ok(of_first);
+        };
+        let mut totals = Matrix::zeros(size, second.count);
+        for rows in passes::blocks(0..self.rows()) {
+            control.check()?;
+            let scaled = influence(rows.clone()).weighted(&self.weights[rows.clone()]);
+            for (estimate, values) in scaled.each_row().enumerate() {
+                let totals = totals.row_mut(estimate);
+                (second.codes[rows.clone()].iter().zip(values))
+                    .for_each(|(&group, value)| totals[group as usize] += value);
+            }
+        }
+        let of_both = self.over_runs(&both.codes, size, control, &influence)?;
+        Ok(of_first
+            .plus(1.0, &totals.cross(&totals))
+            .plus(-1.0, &of_both))
+    }
+
+    /// The covariance with clusters whose codes increase.
+    fn over_runs(
+        &self,
+        clusters: &[u32],
+        size: usize,
+        control: &Control,
+        influence: &(impl Fn(Rows) -> Matrix + Sync),
+    ) -> Result<Matrix> {
         let cluster_start = |row: usize| {
             clusters
                 .get(row)
@@ -123,7 +230,7 @@ impl Sampling {
                     .transposed();
                 let mut finished = Matrix::empty(size);
                 for (row, values) in rows.zip(scaled.each_row()) {
-                    crate::algebra::matrix::add_scaled(&mut running, 1.0, values);
+                    add_scaled(&mut running, 1.0, values);
                     if clusters.get(row + 1) != Some(&clusters[row]) {
                         finished.push(&running);
                         running.fill(0.0);

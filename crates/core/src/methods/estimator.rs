@@ -22,6 +22,16 @@ pub trait Estimator: Send + Sync {
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted>;
 
+    /// Whether `fit` honours the request's `fixed_effects`.
+    fn absorbs_fixed_effects(&self) -> bool {
+        false
+    }
+
+    /// Whether its errors allow for two columns of clusters, as those from `Sampling` do.
+    fn takes_crossed_clusters(&self) -> bool {
+        false
+    }
+
     /// The tasks that follow [`Fitted::Searching`].
     fn search(&self) -> Option<&dyn Search> {
         None

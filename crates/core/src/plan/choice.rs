@@ -154,7 +154,9 @@ impl Chooser<'_> {
         let on_curves = (request.assume.beliefs())
             .any(|belief| !matches!(belief, Belief::Monotone | Belief::NoDefiers));
         let all_discrete = roles::variables(request)?.iter().all(is_discrete);
-        Ok(all_discrete && (!on_curves || matches!(request.design, Design::Graph { .. })))
+        Ok(all_discrete
+            && request.fixed_effects.is_empty()
+            && (!on_curves || matches!(request.design, Design::Graph { .. })))
     }
 
     /// One treatment with too few values to invert. A stated curve over enough values is fitted as such.

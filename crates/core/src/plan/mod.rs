@@ -1,5 +1,6 @@
 //! From a request to a report: check it, pick a method, and run that method's tasks.
 
+mod absorbing;
 mod choice;
 mod context;
 mod ladder;
@@ -80,7 +81,7 @@ impl Plan {
         libtorch: Option<&'static Libtorch>,
     ) -> Result<Self> {
         validate::request(request, summary)?;
-        let choice = choice::choose(request, summary, libtorch)?;
+        let choice = absorbing::choose_absorbing(request, summary, libtorch)?;
         let mut rungs = Vec::new();
         if request.sensitivity {
             for (step, neighbour) in ladder::neighbours(&choice.request, summary) {

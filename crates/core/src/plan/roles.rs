@@ -89,8 +89,15 @@ pub fn multipliers(request: &Request) -> impl Iterator<Item = Role> {
         .chain(single("count", &request.count))
 }
 
-pub fn cluster(request: &Request) -> Option<Role> {
-    single("cluster", &request.cluster)
+pub fn clusters(request: &Request) -> impl Iterator<Item = Role> {
+    request.clusters().iter().map(|column| Role {
+        field: "cluster".into(),
+        column: column.clone(),
+    })
+}
+
+pub fn fixed_effects(request: &Request) -> Vec<Role> {
+    listed("fixed_effects", &request.fixed_effects)
 }
 
 /// The places in the dataset of all the columns used.
@@ -98,7 +105,8 @@ pub fn positions(request: &Request, summary: &Summary) -> Result<Vec<usize>> {
     let roles = variables(request)?
         .into_iter()
         .chain(multipliers(request))
-        .chain(cluster(request));
+        .chain(fixed_effects(request))
+        .chain(clusters(request));
     let positions: Vec<usize> = roles.map(|role| role.position(summary)).try_collect()?;
     Ok(positions.into_iter().sorted().dedup().collect())
 }

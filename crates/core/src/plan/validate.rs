@@ -95,6 +95,7 @@ fn columns(request: &Request, summary: &Summary) -> Result<()> {
     for role in roles::named_variables(request)
         .into_iter()
         .chain(roles::multipliers(request))
+        .chain(roles::fixed_effects(request))
     {
         if let Some(other) = fields.insert(role.position(summary)?, role.field.clone()) {
             refuse!(
@@ -138,16 +139,27 @@ fn columns(request: &Request, summary: &Summary) -> Result<()> {
             );
         }
     }
-    if let Some(role) = roles::cluster(request)
-        && usable(&role, summary)?.distinct == Some(1)
-    {
-        refuse!(
-            role.field,
-            "column `{}` is constant, but clustered errors need several clusters",
-            role.column
-        );
+    for role in roles::fixed_effects(request) {
+        usable(&role, summary)?;
     }
-    Ok(())
+    for role in roles::clusters(request) {
+        if usable(&role, summary)?.distinct == Some(1) {
+            refuse!(
+                role.field,
+                "column `{}` is constant, but clustered errors need several clusters",
+                role.column
+            );
+        }
+    }
+    match request.clusters() {
+        [] if request.cluster.is_none() => Ok(()),
+        [_] => Ok(()),
+        [one, other] if summary.position(one) != summary.position(other) => Ok(()),
+        _ => refuse!(
+            "cluster",
+            "name one column, or a list of two different ones"
+        ),
+    }
 }
 
 fn interventions(request: &Request, summary: &Summary) -> Result<()> {

@@ -4,7 +4,6 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::izip;
 
-use crate::Result;
 use crate::algebra::matrix::Matrix;
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
@@ -14,6 +13,8 @@ use crate::data::table::Values;
 use crate::data::variables::Unit;
 use crate::regression::basis::{Basis, TOP_LEVEL};
 use crate::regression::covariate_factor::CovariateFactor;
+use crate::regression::frame::MOST_COVARIATE_TERMS;
+use crate::{Result, refuse};
 
 const MOST_PRODUCTS: usize = 60;
 const ROWS_FOR_TOP_LEVEL: f64 = 20_000.0;
@@ -52,6 +53,16 @@ impl Covariates {
                     numeric_names.push(name.clone());
                 }
             }
+        }
+        let labels: usize = factors
+            .iter()
+            .map(|(_, coded)| coded.levels.len() - 1)
+            .sum();
+        if labels > MOST_COVARIATE_TERMS {
+            refuse!(
+                "covariates",
+                "these come to {labels} labels, and this method takes {MOST_COVARIATE_TERMS}; a covariate that is also a cluster is read as labels"
+            );
         }
         Ok(Self {
             smooth: vec![(Arc::new(numeric), Basis::linear(numeric_names.len()))],

@@ -4,6 +4,7 @@ pub mod basis;
 mod covariate_factor;
 pub mod covariates;
 pub mod first_stage;
+pub mod fixed_effects;
 pub mod frame;
 pub mod partialled;
 pub mod responses;

@@ -44,9 +44,12 @@ pub struct Request {
     /// A column that says how many observations each row stands for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<String>,
-    /// A column of labels; rows that share one may be correlated.
+    /// A column of labels, or a list of two; rows that share a label may be correlated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<String>,
+    pub cluster: Option<Cluster>,
+    /// Columns whose labels, or numbers read as labels, each shift the other variables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixed_effects: Vec<String>,
     /// Default: the mean.
     #[serde(default)]
     pub estimand: Estimand,
@@ -75,6 +78,22 @@ fn yes() -> bool {
 
 fn usual_confidence() -> f64 {
     0.95
+}
+
+/// Which rows may be correlated.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "a column, or a list of two")]
+pub enum Cluster {
+    /// Those that share a label of this column.
+    Column(String),
+    /// Those that share a label of either column, such as a firm or a year.
+    Crossed(Vec<String>),
+}
+
+impl From<&str> for Cluster {
+    fn from(column: &str) -> Self {
+        Self::Column(column.into())
+    }
 }
 
 /// What is known about how the columns cause one another.
@@ -150,6 +169,7 @@ impl Request {
             weight: None,
             count: None,
             cluster: None,
+            fixed_effects: Vec::new(),
             estimand: Estimand::default(),
             assume: Assumptions::default(),
             method: Method::default(),
@@ -185,6 +205,15 @@ impl Request {
     /// The outcome's name; empty for the `distribution` estimand, which has none.
     pub fn outcome(&self) -> &str {
         self.outcome.as_deref().unwrap_or_default()
+    }
+
+    /// The columns of `cluster`.
+    pub fn clusters(&self) -> &[String] {
+        match &self.cluster {
+            Some(Cluster::Column(column)) => std::slice::from_ref(column),
+            Some(Cluster::Crossed(columns)) => columns,
+            None => &[],
+        }
     }
 
     /// Empty unless the design is `instrument`.

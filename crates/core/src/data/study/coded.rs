@@ -54,6 +54,20 @@ impl Coded {
         }
     }
 
+    /// These rows, none missing, in the order of their codes and otherwise as they came.
+    pub fn grouped(&self, rows: &[usize]) -> Vec<usize> {
+        let mut starts = vec![0; self.levels.len() + 1];
+        (rows.iter()).for_each(|&row| starts[self.codes[row] as usize + 1] += 1);
+        (1..starts.len()).for_each(|code| starts[code] += starts[code - 1]);
+        let mut grouped = vec![0; rows.len()];
+        for &row in rows {
+            let place = &mut starts[self.codes[row] as usize];
+            grouped[*place] = row;
+            *place += 1;
+        }
+        grouped
+    }
+
     /// From codes below `count` whose levels are in order already.
     fn of_occurring(codes: Vec<u32>, count: usize, level: impl Fn(usize) -> Level) -> Self {
         let mut occurs = vec![false; count];

@@ -4,13 +4,14 @@ mod coded;
 mod interventions;
 mod patterns;
 mod quantiles;
+mod singletons;
 
 pub use coded::{Coded, count_distinct, find_level};
 pub use interventions::{count_interventions, interventions_from};
 pub use quantiles::quantiles;
 
-use crate::data::table::{Column, MISSING_LABEL, Table, Values};
-use crate::spec::{Assignment, Request};
+use crate::data::table::{Column, MISSING_LABEL, Table, Values, find_name};
+use crate::spec::{Assignment, Level, Request};
 use crate::{Error, Result, refuse, threads};
 
 #[derive(Debug)]
@@ -20,11 +21,16 @@ pub struct Study<'a> {
     /// subgroup of `given` is here.
     pub table: Table,
     pub rows_dropped: usize,
+    /// Complete rows that were left out for being alone in a fixed effect's label.
+    pub singletons: usize,
     /// Sampling weights, all positive.
     pub sampling_weights: Option<Vec<f64>>,
     /// Frequencies, all positive whole numbers: those of `count`, or of repeated rows that were merged.
     pub counts: Option<Vec<f64>>,
+    /// Of two columns, the one with more labels.
     pub clusters: Option<Coded>,
+    /// The other. Within one of `clusters`, the rows that share one of these lie together.
+    pub crossed_clusters: Option<Coded>,
     /// Each names every treatment, in the request's order.
     pub at: Vec<Assignment>,
     pub versus: Option<Assignment>,
@@ -35,6 +41,7 @@ pub struct Study<'a> {
 impl<'a> Study<'a> {
     /// `table` holds just the columns that the request uses.
     pub fn new(request: &'a Request, mut table: Table) -> Result<Self> {
+        read_clusters_as_labels(request, &mut table);
         let all_rows = table.rows();
         let mut order = usable_rows(request, &table);
         let rows_dropped = all_rows - order.len();
@@ -50,15 +57,42 @@ impl<'a> Study<'a> {
         if order.is_empty() {
             refuse!("given", "no complete row belongs to this subgroup");
         }
+        let coded = |name: &String| {
+            Ok(Coded::of(
+                &table.column(name).ok_or_else(not_loaded)?.values,
+            ))
+        };
+        let counts = request.count.as_ref().and_then(|name| table.column(name));
+        let counts = counts.and_then(|column| match &column.values {
+            Values::Numbers(counts) => Some(&counts[..]),
+            Values::Labels { .. } => None,
+        });
+        let complete = order.len();
+        let sets: Vec<Coded> = request
+            .fixed_effects
+            .iter()
+            .map(coded)
+            .collect::<Result<_>>()?;
+        singletons::remove(&mut order, &sets, counts);
+        let singletons = complete - order.len();
+        if order.is_empty() {
+            refuse!(
+                "fixed_effects",
+                "these fit every row exactly, as a label that has one row does; use coarser labels"
+            );
+        }
         let mut repeats = None;
         if request.count.is_none()
             && let Some((firsts, counts)) = patterns::count(&table, &order)
         {
             (order, repeats) = (firsts, Some(counts));
         }
-        if let Some(clusters) = request.cluster.as_ref().and_then(|name| table.column(name)) {
-            let clusters = Coded::of(&clusters.values).codes;
-            order.sort_by_key(|&row| clusters[row]);
+        let mut clusters: Vec<_> = (request.clusters().iter())
+            .map(|name| Ok((name, coded(name)?)))
+            .collect::<Result<_>>()?;
+        clusters.sort_by_key(|(_, coded)| coded.levels.len());
+        for (_, coded) in &clusters {
+            order = coded.grouped(&order);
         }
         let repeats = repeats.map(|by_row| order.iter().map(|row| by_row[row]).collect());
         if order.len() < all_rows || !order.is_sorted() {
@@ -68,10 +102,12 @@ impl<'a> Study<'a> {
             whole: whole.map(|whole| (whole, order)),
             request,
             rows_dropped,
+            singletons,
             table,
             sampling_weights: None,
             counts: None,
             clusters: None,
+            crossed_clusters: None,
             at: Vec::new(),
             versus: None,
         };
@@ -91,17 +127,12 @@ impl<'a> Study<'a> {
                 "counts must be whole numbers, but one is {count}; use `weight` for sampling weights"
             );
         }
-        study.clusters = request
-            .cluster
-            .as_ref()
-            .map(|name| study.coded(name))
-            .transpose()?;
-        if study
-            .clusters
-            .as_ref()
-            .is_some_and(|clusters| clusters.levels.len() < 2)
-        {
-            refuse!("cluster", "the complete rows all fall in one cluster");
+        for (name, _) in clusters {
+            let coded = study.coded(name)?;
+            if coded.levels.len() < 2 {
+                refuse!("cluster", "the complete rows all fall in one cluster");
+            }
+            study.crossed_clusters = study.clusters.replace(coded);
         }
         (study.at, study.versus) = interventions::resolve(&study)?;
         Ok(study)
@@ -115,6 +146,7 @@ impl<'a> Study<'a> {
             sampling_weights: self.sampling_weights.as_ref().map(pick),
             counts: self.counts.as_ref().map(pick),
             clusters: None,
+            crossed_clusters: None,
             whole: None,
             at: self.at.clone(),
             versus: self.versus.clone(),
@@ -177,6 +209,18 @@ impl<'a> Study<'a> {
         let Coded { codes, levels } = Coded::of(&whole.column(name).ok_or_else(not_loaded)?.values);
         let codes = rows.iter().map(|&row| codes[row]).collect();
         Ok(Coded { codes, levels })
+    }
+}
+
+/// A covariate that is also a cluster names groups, whose numbers mean nothing.
+fn read_clusters_as_labels(request: &Request, table: &mut Table) {
+    let position = |name: &String| find_name(table.columns.iter().map(|c| c.name.as_str()), name);
+    let covariates: Vec<_> = request.covariates.iter().filter_map(position).collect();
+    let clusters: Vec<_> = request.clusters().iter().filter_map(position).collect();
+    for at in clusters.into_iter().filter(|at| covariates.contains(at)) {
+        let Coded { codes, levels } = Coded::of(&table.columns[at].values);
+        let labels = levels.iter().map(Level::to_string).collect();
+        table.columns[at].values = Values::Labels { codes, labels };
     }
 }
 

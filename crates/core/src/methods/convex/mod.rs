@@ -135,6 +135,10 @@ impl Estimator for Convex {
         "convex"
     }
 
+    fn takes_crossed_clusters(&self) -> bool {
+        true
+    }
+
     fn cost(&self, request: &Request, summary: &Summary) -> f64 {
         let (causes, interventions) = (
             request.treatments.len().max(request.mediators().len()),

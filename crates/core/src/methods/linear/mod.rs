@@ -63,7 +63,10 @@ fn applies(study: &Study) -> Result<bool> {
         .sum::<usize>()
         <= MOST_INSTRUMENT_TERMS
         && request.covariates.iter().map(labels).sum::<usize>() <= MOST_COVARIATE_TERMS;
-    Ok(has_mean && is_small && !matches!(request.design, Design::Graph { .. }))
+    Ok(has_mean
+        && request.fixed_effects.is_empty()
+        && is_small
+        && !matches!(request.design, Design::Graph { .. }))
 }
 
 /// Treatments, instruments and outcome are the features, in that order.

@@ -17,6 +17,12 @@ impl Names<'_> {
                 "The covariates ({covariates}) are not themselves affected by {treatments}."
             ));
         }
+        if !request.fixed_effects.is_empty() {
+            all.push(format!(
+                "Each value of {} shifts the other variables by its own amount, which is adjusted for.",
+                listed(&request.fixed_effects)
+            ));
+        }
         for note in notes {
             self.add(note, &mut all);
         }
@@ -26,9 +32,10 @@ impl Names<'_> {
                 "The effect is for the subgroup with {subgroup}, and uses its rows alone."
             ));
         }
-        all.push(match &request.cluster {
-            Some(cluster) => format!("Rows with different values of {cluster} are independent."),
-            None => "The rows are independent draws from one population.".into(),
+        all.push(match request.clusters() {
+            [] => "The rows are independent draws from one population.".into(),
+            [cluster] => format!("Rows with different values of {cluster} are independent."),
+            both => format!("Rows that differ in both {} are independent.", listed(both)),
         });
         all
     }
