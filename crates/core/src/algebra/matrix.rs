@@ -315,6 +315,9 @@ impl Matrix {
 
     /// For a symmetric matrix: its eigenvalues, increasing, and a unit eigenvector in each row.
     pub fn eigen(&self) -> (Vec<f64>, Self) {
+        if self.rows == 0 {
+            return Default::default();
+        }
         let eigen = (self.view().self_adjoint_eigen(Side::Lower)).expect("the matrix is finite");
         (
             eigen.S().column_vector().iter().copied().collect(),
@@ -324,6 +327,9 @@ impl Matrix {
 
     /// Orthogonal `left` and `right` for which `left · self · rightᵀ` is diagonal.
     pub fn singular_rotations(&self) -> (Self, Self) {
+        if self.data.is_empty() {
+            return (Self::identity(self.rows), Self::identity(self.columns));
+        }
         let svd = self.view().svd().expect("the matrix is finite");
         (Self::of_columns(svd.U()), Self::of_columns(svd.V()))
     }

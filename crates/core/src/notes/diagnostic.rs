@@ -80,7 +80,7 @@ pub enum Setting {
     Versus(Assignment),
     Confidence(f64),
     Tolerance(f64),
-    OutcomeRange(Option<[f64; 2]>),
+    OutcomeRange([f64; 2]),
     /// Each first stage describes itself in its own way.
     FirstStage(Value),
     Levels(Value),

@@ -16,9 +16,9 @@ pub struct Assumptions {
     /// The spread of mean responses across hidden types, in standard deviations of the outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_confounding: Option<f64>,
-    /// The least and greatest mean response, in the outcome's units.
+    /// The least and greatest mean response, in the outcome's units. Either may be null.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub outcome_range: Option<[f64; 2]>,
+    pub outcome_range: Option<[Option<f64>; 2]>,
     /// By treatment (by mediator, in the mediator design).
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub monotone: IndexMap<String, Direction>,
@@ -81,7 +81,7 @@ impl Assumptions {
             (Belief::Response, self.response != Response::default()),
             (Belief::Tolerance, self.tolerance.is_some()),
             (Belief::MaxConfounding, self.max_confounding.is_some()),
-            (Belief::OutcomeRange, self.outcome_range.is_some()),
+            (Belief::OutcomeRange, self.outcome_ends().is_some()),
             (Belief::Monotone, !self.monotone.is_empty()),
             (Belief::Curvature, !self.curvature.is_empty()),
             (Belief::MaxSlope, !self.max_slope.is_empty()),
@@ -89,6 +89,12 @@ impl Assumptions {
             (Belief::NoDefiers, self.no_defiers),
         ];
         (all.into_iter()).filter_map(|(belief, is_stated)| is_stated.then_some(belief))
+    }
+
+    /// The ends of `outcome_range`, infinite where open; `None` when it limits nothing.
+    pub fn outcome_ends(&self) -> Option<(f64, f64)> {
+        let [lower, upper] = self.outcome_range.filter(|ends| *ends != [None; 2])?;
+        Some(super::Range { lower, upper }.ends())
     }
 
     /// Whether nothing is stated.

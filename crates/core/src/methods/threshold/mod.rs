@@ -80,8 +80,10 @@ pub fn formulate(frame: &Frame, study: &Study, control: &Control) -> Result<Form
         .into_option()
         .unwrap_or_default();
     let observed = [least, greatest].map(|end| frame.outcome_unit.to_user(end, false));
+    let stated = request.assume.outcome_range.unwrap_or_default();
+    let range = [0, 1].map(|end| stated[end].unwrap_or(observed[end]));
     let assume = Assumptions {
-        outcome_range: request.assume.outcome_range.or(Some(observed)),
+        outcome_range: Some(range.map(Some)),
         ..request.assume.clone()
     };
     let cells = Cells::new(&masses);
@@ -108,9 +110,7 @@ pub fn formulate(frame: &Frame, study: &Study, control: &Control) -> Result<Form
     notes
         .diagnostics
         .push(Diagnostic::TreatmentSharesByInstrumentGroup(shares));
-    notes
-        .settings
-        .push(Setting::OutcomeRange(assume.outcome_range));
+    notes.settings.push(Setting::OutcomeRange(range));
 
     let target = |at: &crate::spec::Assignment| {
         Ok(cells.target(find_level(
@@ -187,7 +187,11 @@ fn describe(request: &Request, groups: &Groups, masses: &Masses, observed: [f64;
             .push(Assumption::InstrumentsGrouped { groups }),
         (false, _) => {}
     }
-    if request.assume.outcome_range.is_none() {
+    if request
+        .assume
+        .outcome_range
+        .is_none_or(|ends| ends.contains(&None))
+    {
         notes.assumptions.push(Assumption::ObservedRange(observed));
     }
     if !request.covariates.is_empty() {

@@ -5,7 +5,7 @@ use crate::spec::{Assumptions, Belief};
 use crate::{Result, refuse};
 
 pub fn read(assume: &Assumptions) -> Result<Vec<Shape<'_>>> {
-    let Some([least, greatest]) = assume.outcome_range else {
+    let Some((least, greatest)) = assume.outcome_ends() else {
         return Ok(Vec::new());
     };
     if least >= greatest {
@@ -18,6 +18,10 @@ pub fn read(assume: &Assumptions) -> Result<Vec<Shape<'_>>> {
         belief: Belief::OutcomeRange,
         quantity: Quantity::Level,
         range: [least, greatest],
-        phrase: format!("stays between {least} and {greatest}"),
+        phrase: match (least.is_finite(), greatest.is_finite()) {
+            (true, false) => format!("is at least {least}"),
+            (false, true) => format!("is at most {greatest}"),
+            _ => format!("stays between {least} and {greatest}"),
+        },
     }])
 }
