@@ -121,7 +121,7 @@ impl Variables {
     /// The outcome, or for a probability the indicator of its value.
     pub fn outcome(study: &Study, weights: &[f64]) -> Result<Self> {
         let column = study.request.outcome();
-        let Estimand::Probability { value } = &study.request.estimand else {
+        let Estimand::Probability { value, .. } = &study.request.estimand else {
             return Self::of(study, &[column.into()], weights, "outcome");
         };
         let coded = study.coded(column)?;

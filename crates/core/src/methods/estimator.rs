@@ -9,7 +9,7 @@ use crate::data::table::Summary;
 use crate::graph::query::Query;
 use crate::notes::Findings;
 use crate::regression::first_stage::FitFlow;
-use crate::spec::{Belief, Request};
+use crate::spec::{Belief, Population, Request};
 use crate::{Error, Result, refuse};
 
 /// A method that has accepted one request. Its constructor refuses what it cannot honour, and keeps
@@ -32,10 +32,24 @@ pub trait Estimator: Send + Sync {
         false
     }
 
+    /// Whether it answers for this. A request that needs what the method does not offer is refused.
+    fn offers(&self, _feature: Feature) -> bool {
+        false
+    }
+
     /// The tasks that follow [`Fitted::Searching`].
     fn search(&self) -> Option<&dyn Search> {
         None
     }
+}
+
+/// A part of a request that only some methods honour.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Feature {
+    /// Any but `all`.
+    Population(Population),
+    Ratio,
+    Slope,
 }
 
 pub enum Fitted {

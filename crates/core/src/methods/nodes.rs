@@ -43,7 +43,7 @@ impl Capacity {
         let method = self.method;
         if !matches!(
             request.estimand,
-            Estimand::Mean {} | Estimand::Probability { .. }
+            Estimand::Mean { .. } | Estimand::Probability { .. }
         ) {
             refuse!(
                 "estimand.type",

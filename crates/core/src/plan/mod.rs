@@ -3,6 +3,7 @@
 mod absorbing;
 mod choice;
 mod context;
+mod features;
 mod ladder;
 mod reduce;
 mod roles;
@@ -82,6 +83,7 @@ impl Plan {
     ) -> Result<Self> {
         validate::request(request, summary)?;
         let choice = absorbing::choose_absorbing(request, summary, libtorch)?;
+        features::check(&choice.request, &*choice.estimator)?;
         let mut rungs = Vec::new();
         if request.sensitivity {
             for (step, neighbour) in ladder::neighbours(&choice.request, summary) {

@@ -61,6 +61,26 @@ fn question(request: &Request) -> Result<()> {
             "this estimand compares two interventions; give the second here"
         );
     }
+    if request.estimand.is_ratio() && request.versus.is_none() {
+        refuse!(
+            "versus",
+            "a ratio compares two interventions; give the second here"
+        );
+    }
+    if request.estimand.is_slope() {
+        if let Some((field, _)) = interventions_from(request).next() {
+            refuse!(
+                field,
+                "a slope is averaged over the doses that were taken; leave out `at` and `versus`"
+            );
+        }
+        if request.treatments.len() > 1 {
+            refuse!(
+                "treatments",
+                "a slope is that of one treatment; list the others as covariates, or ask for a contrast"
+            );
+        }
+    }
     if !(0.5..=0.9999).contains(&request.confidence) {
         refuse!("confidence", "must be from 0.5 to 0.9999, such as 0.95");
     }

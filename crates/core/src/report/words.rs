@@ -27,7 +27,7 @@ pub fn is_contrast(request: &Request) -> bool {
     request.versus.is_some()
         && matches!(
             request.estimand,
-            Estimand::Mean {} | Estimand::Probability { .. }
+            Estimand::Mean { .. } | Estimand::Probability { .. }
         )
 }
 
@@ -35,14 +35,15 @@ pub fn is_contrast(request: &Request) -> bool {
 pub fn quantity(request: &Request) -> String {
     let outcome = request.outcome();
     let measure = match &request.estimand {
-        Estimand::Mean {} | Estimand::Distribution { .. } => format!("mean {outcome}"),
-        Estimand::Probability { value } => format!("probability that {outcome} is {value}"),
+        Estimand::Mean { .. } | Estimand::Distribution { .. } => format!("mean {outcome}"),
+        Estimand::Slope { .. } => format!("slope of mean {outcome}"),
+        Estimand::Probability { value, .. } => format!("probability that {outcome} is {value}"),
         Estimand::Benefit { value } => format!("share whose {outcome} becomes {value}"),
         Estimand::EffectVariance {} => format!("variance of individual effects on {outcome}"),
     };
     let change = match request.estimand {
         _ if !is_contrast(request) => "",
-        Estimand::Mean {} => "change in ",
+        Estimand::Mean { .. } => "change in ",
         _ => "change in the ",
     };
     match request.given.is_empty() {

@@ -3,6 +3,7 @@
 mod assume;
 mod comparisons;
 mod discrete;
+mod estimand;
 mod generative;
 mod level;
 mod method;
@@ -13,6 +14,7 @@ mod request;
 pub use assume::*;
 pub use comparisons::*;
 pub use discrete::*;
+pub use estimand::*;
 pub use generative::*;
 pub use level::*;
 pub use method::*;

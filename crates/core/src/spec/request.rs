@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Assignment, Assumptions, Level, Method};
+use super::{Assignment, Assumptions, Estimand, Level, Method};
 use crate::{Error, Result};
 
 /// A causal question about one dataset.
@@ -120,38 +120,6 @@ pub enum Design {
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
         clusters: IndexMap<String, Vec<String>>,
     },
-}
-
-/// The quantity to bound.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Estimand {
-    /// The mean of the outcome under the intervention.
-    Mean {},
-    /// The probability that the outcome takes `value`.
-    Probability {
-        /// One of the outcome's values.
-        value: Level,
-    },
-    /// The probability that the outcome takes `value` under `at` and not under `versus`.
-    Benefit {
-        /// One of the outcome's values.
-        value: Level,
-    },
-    /// The variance, over individuals, of the outcome under `at` less that under `versus`.
-    EffectVariance {},
-    /// The joint distribution of `over` (default: every untreated node), as a stored model.
-    Distribution {
-        /// Untreated nodes.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        over: Option<Vec<String>>,
-    },
-}
-
-impl Default for Estimand {
-    fn default() -> Self {
-        Self::Mean {}
-    }
 }
 
 impl Request {

@@ -21,7 +21,7 @@ const MOST_MEDIATED: usize = 400;
 pub fn validate(request: &Request, settings: &NeuralSettings, summary: &Summary) -> Result<()> {
     if !matches!(
         request.estimand,
-        Estimand::Mean {} | Estimand::EffectVariance {}
+        Estimand::Mean { .. } | Estimand::EffectVariance {}
     ) {
         refuse!(
             "estimand",

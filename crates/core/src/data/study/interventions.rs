@@ -15,6 +15,7 @@ pub fn count_interventions(request: &Request, summary: &Summary) -> usize {
     let levels = |name: &String| summary.column(name).filter(|c| c.is_discrete())?.distinct;
     match &request.at {
         Some(at) => at.len(),
+        None if request.estimand.is_slope() => 1,
         None if matches!(request.estimand, Estimand::Distribution { .. }) => 0,
         None => (request.treatments.iter().map(levels))
             .try_fold(1_usize, |product, count| {
@@ -55,7 +56,10 @@ pub(super) fn resolve(study: &Study) -> Result<(Vec<Assignment>, Option<Assignme
         .map(|(field, partial)| complete(&treatments, partial, &field))
         .try_collect()?;
     let versus = request.versus.as_ref().and_then(|_| at.pop());
-    if request.at.is_none() && !matches!(request.estimand, Estimand::Distribution { .. }) {
+    if request.estimand.is_slope() {
+        // Its one effect stands at the mean dose.
+        at.push(complete(&treatments, &Assignment::new(), "treatments")?);
+    } else if request.at.is_none() && !matches!(request.estimand, Estimand::Distribution { .. }) {
         let grid = default_grid(study, &treatments, &weights)?;
         at = grid
             .iter()

@@ -60,7 +60,7 @@ impl Convex {
         frame::validate(request, summary)?;
         if !matches!(
             request.estimand,
-            Estimand::Mean {} | Estimand::Probability { .. }
+            Estimand::Mean { .. } | Estimand::Probability { .. }
         ) {
             refuse!(
                 "estimand.type",

@@ -115,7 +115,7 @@ pub fn effects(request: &Request, routes: &Routes, target: &Target, findings: &m
         .iter()
         .flat_map(|e| e.bounds)
         .any(|b| b.lower != b.upper);
-    if has_width && matches!(request.estimand, Estimand::Mean {}) {
+    if has_width && matches!(request.estimand, Estimand::Mean { .. }) {
         findings
             .assumptions
             .push(Assumption::ObservedValues(target.outcome_range().into()));

@@ -44,7 +44,7 @@ impl Target {
             (_, None) => Form::Single,
         };
         let (scores, least, unit) = match &request.estimand {
-            Estimand::Probability { value } | Estimand::Benefit { value } => {
+            Estimand::Probability { value, .. } | Estimand::Benefit { value } => {
                 let wanted = find_level(levels, value, "estimand.value")?;
                 let scores = (0..levels.len()).map(|level| f64::from(level == wanted));
                 (scores.collect(), 0.0, 1.0)

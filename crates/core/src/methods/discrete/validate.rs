@@ -60,12 +60,12 @@ fn estimand(request: &Request, outcome: &ColumnSummary) -> Result<()> {
             "estimand.type",
             "the discrete method does not bound `effect_variance`; try `benefit`"
         ),
-        (Estimand::Mean {}, _) if outcome.kind == ColumnType::Categorical => refuse!(
+        (Estimand::Mean { .. }, _) if outcome.kind == ColumnType::Categorical => refuse!(
             "estimand",
             "column `{}` holds labels, which have no mean; ask for {{\"type\": \"probability\", \"value\": …}}",
             outcome.name
         ),
-        (Estimand::Probability { value } | Estimand::Benefit { value }, Some(levels)) => {
+        (Estimand::Probability { value, .. } | Estimand::Benefit { value }, Some(levels)) => {
             find_level(levels, value, "estimand.value").map(drop)
         }
         _ => Ok(()),

@@ -47,7 +47,9 @@ pub fn compare(study: &Study, control: &Control) -> Result<Linear> {
 fn applies(study: &Study) -> Result<bool> {
     let request = study.request;
     let has_mean = match request.estimand {
-        Estimand::Mean {} => matches!(study.column(request.outcome())?.values, Values::Numbers(_)),
+        Estimand::Mean { .. } => {
+            matches!(study.column(request.outcome())?.values, Values::Numbers(_))
+        }
         Estimand::Probability { .. } => true,
         _ => false,
     };

@@ -89,7 +89,7 @@ pub fn validate_outcome(request: &Request, summary: &Summary) -> Result<()> {
         return Ok(());
     };
     match (&request.estimand, &outcome.levels) {
-        (Estimand::Probability { value }, Some(levels)) => {
+        (Estimand::Probability { value, .. }, Some(levels)) => {
             find_level(levels, value, "estimand.value").map(drop)
         }
         (Estimand::Probability { .. }, None) => {
