@@ -1,8 +1,10 @@
 //! Bases, series regressions and the first stage.
 
 pub mod basis;
+mod boosting;
 mod covariate_factor;
 pub mod covariates;
+pub mod crossfit;
 pub mod first_stage;
 pub mod fixed_effects;
 pub mod frame;

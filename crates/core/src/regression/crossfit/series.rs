@@ -1,0 +1,311 @@
+//! Ridge regressions on lines, and on splines and products, with an effect for every label.
+
+use itertools::{Itertools, izip};
+
+use super::columns::Columns;
+use super::folds::Folds;
+use super::{FOLDS, Task};
+use crate::algebra::cholesky::Cholesky;
+use crate::algebra::matrix::{Matrix, add_scaled, dot};
+use crate::algebra::passes;
+use crate::control::Control;
+use crate::regression::basis::{Basis, TOP_LEVEL};
+use crate::regression::boosting::{Examples, Loss};
+use crate::{Result, threads};
+
+const OBSERVATIONS_PER_TERM: f64 = 40.0;
+const MOST_TERMS: usize = 100;
+/// Beyond this many pieces of a fold, the noise in so few coefficients no longer matters.
+const MOST_PIECES: usize = 20_000;
+/// Columns with more labels are backfitted, so that memory does not grow with rows times labels.
+const MOST_INDICATORS: usize = 32;
+const BACKFITS: usize = 4;
+const MOST_NEWTON_STEPS: usize = 30;
+
+pub struct Series {
+    numbers: Vec<Vec<f32>>,
+    basis: Basis,
+    indicated: Vec<Labels>,
+    backfitted: Vec<Labels>,
+    pieces: usize,
+}
+
+struct Labels {
+    codes: Vec<u32>,
+    levels: usize,
+}
+
+/// Some pieces, and the terms' values there.
+struct Block<'a> {
+    pieces: &'a [u32],
+    terms: Matrix,
+}
+
+/// One regression. `effects` has an entry for each label of each backfitted column.
+#[derive(Clone)]
+struct Model {
+    coefficients: Vec<f64>,
+    effects: Vec<Vec<f32>>,
+}
+
+impl Series {
+    pub fn of(columns: Columns, folds: &Folds) -> Self {
+        let (mut numbers, mut labels) = (Vec::new(), Vec::new());
+        for column in columns
+            .list
+            .into_iter()
+            .filter(|column| column.levels() > 1)
+        {
+            let codes = folds.rows.iter().map(|&row| column.codes[row as usize]);
+            match &column.values {
+                Some(values) => numbers.push(codes.map(|code| values[code as usize]).collect_vec()),
+                // As a number, a pair of labels joins in products.
+                None if column.levels() == 2 => {
+                    numbers.push(codes.map(|code| 2.0 * code as f32 - 1.0).collect())
+                }
+                None => labels.push(Labels {
+                    codes: codes.collect(),
+                    levels: column.levels(),
+                }),
+            }
+        }
+        let sample = (0..FOLDS)
+            .flat_map(|fold| folds.pieces(fold).take(MOST_PIECES / FOLDS))
+            .collect_vec();
+        let points = Matrix::from_fn(numbers.len(), sample.len(), |r, c| {
+            numbers[r][sample[c]].into()
+        });
+        let weights = sample
+            .iter()
+            .map(|&piece| f64::from(folds.weights[piece]))
+            .collect_vec();
+        let effective: f64 = folds.weights.iter().map(|&weight| f64::from(weight)).sum();
+        let budget = ((effective.round() / OBSERVATIONS_PER_TERM) as usize)
+            .min(MOST_TERMS.max(2 * numbers.len()));
+        let (indicated, backfitted) = labels
+            .into_iter()
+            .partition(|labels| labels.levels <= MOST_INDICATORS);
+        Self {
+            basis: Basis::ladder(&points, &weights, TOP_LEVEL - 1, budget),
+            numbers,
+            indicated,
+            backfitted,
+            pieces: folds.rows.len(),
+        }
+    }
+
+    /// The constant and the indicators, which come before the basis.
+    fn leading_terms(&self) -> usize {
+        1 + self
+            .indicated
+            .iter()
+            .map(|labels| labels.levels)
+            .sum::<usize>()
+    }
+
+    fn terms(&self, pieces: &[u32]) -> Matrix {
+        let mut terms = Matrix::zeros(self.leading_terms(), pieces.len());
+        terms.row_mut(0).fill(1.0);
+        let mut first = 1;
+        for labels in &self.indicated {
+            for (column, &piece) in pieces.iter().enumerate() {
+                terms[(first + labels.codes[piece as usize] as usize, column)] = 1.0;
+            }
+            first += labels.levels;
+        }
+        let points = Matrix::from_fn(self.numbers.len(), pieces.len(), |r, c| {
+            self.numbers[r][pieces[c] as usize].into()
+        });
+        self.basis.append_to(terms, &points)
+    }
+
+    /// For lines and then for curves: each model's score at every piece.
+    pub fn fit(&self, task: &Task, control: &Control) -> Result<[Vec<Vec<f32>>; 2]> {
+        let blocks = threads::map(FOLDS, |fold| {
+            let sample = &task.usable[fold][..task.usable[fold].len().min(MOST_PIECES)];
+            let runs = passes::blocks(0..sample.len()).map(|run| &sample[run]);
+            runs.map(|pieces| Block {
+                pieces,
+                terms: self.terms(pieces),
+            })
+            .collect_vec()
+        });
+        let sizes = [self.numbers.len(), self.basis.len()].map(|size| self.leading_terms() + size);
+        let effects = self
+            .backfitted
+            .iter()
+            .map(|labels| vec![0.0; labels.levels])
+            .collect();
+        let blank = Model {
+            coefficients: Vec::new(),
+            effects,
+        };
+        let mut models = vec![[blank.clone(), blank]; FOLDS];
+        let mut scores = Vec::new();
+        for _ in 0..if self.backfitted.is_empty() {
+            1
+        } else {
+            BACKFITS
+        } {
+            models = threads::each(FOLDS, |index| {
+                let folds = (0..FOLDS).filter(|&fold| task.split.trains(index, fold));
+                let blocks = folds.flat_map(|fold| &blocks[fold]).collect_vec();
+                let [mut lines, mut curves] = models[index].clone();
+                self.regress(&mut lines, sizes[0], &blocks, task.examples, control)?;
+                if curves.coefficients.is_empty() {
+                    curves.coefficients = lines.coefficients.clone();
+                }
+                self.regress(&mut curves, sizes[1], &blocks, task.examples, control)?;
+                Ok([lines, curves])
+            })?;
+            scores = self.scores(models.as_flattened(), sizes[1], control)?;
+            for (index, (model, scores)) in models
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(&mut scores)
+                .enumerate()
+            {
+                control.check()?;
+                self.backfit(model, scores, &task.pieces(index / 2, true), task.examples);
+            }
+        }
+        Ok(<[_; 2]>::from(
+            scores
+                .into_iter()
+                .tuples::<(_, _)>()
+                .unzip::<_, _, Vec<_>, Vec<_>>(),
+        ))
+    }
+
+    fn label_effects(&self, model: &Model, piece: usize) -> f32 {
+        let columns = self.backfitted.iter().zip(&model.effects);
+        columns
+            .map(|(labels, effects)| effects[labels.codes[piece] as usize])
+            .sum()
+    }
+
+    /// Newton's method on the first `size` terms. The ridge is a prior worth one observation.
+    fn regress(
+        &self,
+        model: &mut Model,
+        size: usize,
+        blocks: &[&Block],
+        examples: Examples,
+        control: &Control,
+    ) -> Result<()> {
+        model.coefficients.resize(size, 0.0);
+        let ridge = |term: usize| {
+            f64::from(examples.loss.unit_curvature()) * if term == 0 { 1e-3 } else { 1.0 }
+        };
+        let (mut least, mut step) = (f64::INFINITY, vec![0.0; size]);
+        for _ in 0..MOST_NEWTON_STEPS {
+            control.check()?;
+            let mut gram = Matrix::from_fn(size, size, |r, c| if r == c { ridge(r) } else { 0.0 });
+            let mut pull = (0..size)
+                .map(|term| -ridge(term) * model.coefficients[term])
+                .collect_vec();
+            let mut loss = -dot(&pull, &model.coefficients) / 2.0;
+            for Block { pieces, terms } in blocks {
+                let (mut residuals, mut roots) = (
+                    terms.combine(&model.coefficients),
+                    Vec::with_capacity(pieces.len()),
+                );
+                for (entry, &piece) in residuals.iter_mut().zip(*pieces) {
+                    let score = *entry as f32 + self.label_effects(model, piece as usize);
+                    let [residual, curvature] = examples.derivatives(piece as usize, score);
+                    loss += f64::from(examples.loss_at(piece as usize, score));
+                    *entry = residual.into();
+                    roots.push(f64::from(curvature).sqrt());
+                }
+                let mut scaled = Matrix::empty(pieces.len()).reserved(size);
+                for (pull, term) in pull.iter_mut().zip(terms.each_row()) {
+                    *pull += dot(term, &residuals);
+                    scaled.push_product(term, &roots);
+                }
+                gram.add_upper_cross(&scaled, &scaled);
+            }
+            if loss > least {
+                step.iter_mut().for_each(|entry| *entry /= 2.0);
+                add_scaled(&mut model.coefficients, -1.0, &step);
+                continue;
+            }
+            let gram = gram.mirrored();
+            let factor = Cholesky::of(&gram);
+            let whitened = factor.whiten(&pull);
+            (least, step) = (loss, factor.whitener().combine(&whitened));
+            add_scaled(&mut model.coefficients, 1.0, &step);
+            // Within a standard error of the optimum, the step just taken leaves next to nothing.
+            if examples.loss == Loss::Squared || dot(&whitened, &whitened) < 1.0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn scores(&self, models: &[Model], size: usize, control: &Control) -> Result<Vec<Vec<f32>>> {
+        let coefficients = Matrix::from_fn(models.len(), size, |r, c| {
+            models[r].coefficients.get(c).copied().unwrap_or(0.0)
+        });
+        let parts =
+            passes::each_chunk(passes::chunks(self.pieces), |chunk| {
+                let mut scores = vec![Vec::with_capacity(chunk.len()); models.len()];
+                for block in passes::blocks(chunk) {
+                    control.check()?;
+                    let dense = coefficients
+                        .times(&self.terms(&block.clone().map(|piece| piece as u32).collect_vec()));
+                    for (scores, model, dense) in izip!(&mut scores, models, dense.each_row()) {
+                        scores.extend(block.clone().zip(dense).map(|(piece, &score)| {
+                            score as f32 + self.label_effects(model, piece)
+                        }));
+                    }
+                }
+                Ok(scores)
+            })?;
+        let mut scores = vec![Vec::new(); models.len()];
+        for part in parts {
+            scores
+                .iter_mut()
+                .zip(part)
+                .for_each(|(all, part)| all.extend(part));
+        }
+        Ok(scores)
+    }
+
+    /// A Newton step for every label's effect, column by column, on all the training pieces.
+    fn backfit(
+        &self,
+        model: &mut Model,
+        scores: &mut [f32],
+        training: &[&[u32]],
+        examples: Examples,
+    ) {
+        let prior = examples.loss.unit_curvature();
+        for (labels, effects) in self.backfitted.iter().zip(&mut model.effects) {
+            let mut sums = effects
+                .iter()
+                .map(|&effect| [-prior * effect, prior].map(f64::from))
+                .collect_vec();
+            for &piece in training.iter().copied().flatten() {
+                let [residual, curvature] =
+                    examples.derivatives(piece as usize, scores[piece as usize]);
+                let sums = &mut sums[labels.codes[piece as usize] as usize];
+                *sums = [
+                    sums[0] + f64::from(residual),
+                    sums[1] + f64::from(curvature),
+                ];
+            }
+            let steps = sums
+                .iter()
+                .map(|[pull, curvature]| examples.loss.safe_step((pull / curvature) as f32))
+                .collect_vec();
+            effects
+                .iter_mut()
+                .zip(&steps)
+                .for_each(|(effect, step)| *effect += step);
+            scores
+                .iter_mut()
+                .zip(&labels.codes)
+                .for_each(|(score, &code)| *score += steps[code as usize]);
+        }
+    }
+}

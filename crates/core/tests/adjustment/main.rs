@@ -1,0 +1,6 @@
+//! The learners and the adjustment design, against closed forms and models with a known truth.
+
+mod learners;
+mod support;
+#[path = "../support/tables.rs"]
+mod tables;
