@@ -89,7 +89,7 @@ async fn fill(
     let limits = state.limits.table();
     let read = blocking(move || {
         let send = move |piece| sink.blocking_send(piece).map_err(|_| Error::Stopped);
-        table::read_in_pieces(input, &options, &limits, send)
+        table::read_in_pieces(input, &options, &limits, &|_| Ok(()), send)
     });
     let (received, written, summary) = tokio::join!(forward(feed), write(pieces, dataset), read);
     // The reader takes a body that broke off for a whole one, so its word comes last.

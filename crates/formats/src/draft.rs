@@ -13,10 +13,32 @@ pub enum Cell {
     Text(String),
 }
 
+impl Cell {
+    pub fn is_blank(&self) -> bool {
+        match self {
+            Self::Empty => true,
+            Self::Number(_) => false,
+            Self::Text(text) => text.trim().is_empty(),
+        }
+    }
+}
+
+/// What is known of a column's type before its cells are seen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Unknown,
+    /// The user lists it in `numeric`.
+    Numeric,
+    /// The user lists it in `categorical`.
+    Categorical,
+    /// The file marks it as categorical.
+    Marked,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
-    /// Keeps text that looks like a number as text.
-    pub verbatim: bool,
+    pub kind: Kind,
     /// For each entry. A word's value is the index of its text in `words`.
     pub values: Vec<f64>,
     pub forms: Vec<Form>,
@@ -24,9 +46,36 @@ pub struct Draft {
     pub words: IndexSet<Box<[u8]>, foldhash::fast::RandomState>,
     /// The entries whose numbers came with a percent or currency sign.
     pub symbols: Vec<(u32, char)>,
+    /// The length of all `words`.
+    word_bytes: usize,
 }
 
 impl Draft {
+    pub fn of(kind: Kind) -> Self {
+        Self {
+            kind,
+            ..Self::default()
+        }
+    }
+
+    /// The user's word comes before the file's.
+    pub fn mark_categorical(&mut self) {
+        if self.kind == Kind::Unknown {
+            self.kind = Kind::Marked;
+        }
+    }
+
+    /// Whether text is kept as written, even if it looks like a number.
+    #[inline]
+    pub fn is_verbatim(&self) -> bool {
+        matches!(self.kind, Kind::Categorical | Kind::Marked)
+    }
+
+    /// The bytes that the words take while they become labels: three copies, and their places in tables.
+    pub fn word_memory(&self) -> u64 {
+        (3 * self.word_bytes + 200 * self.words.len()) as u64
+    }
+
     /// In rows.
     pub fn len(&self) -> usize {
         self.forms.len() + self.repeats.extra_rows()
@@ -86,16 +135,17 @@ impl Draft {
 
     /// Keeps the digits of an identifier that a float cannot hold.
     pub fn push_whole(&mut self, value: i128) {
-        match i32::try_from(value) {
-            Ok(small) => self.push_number(small.into()),
-            Err(_) => self.push_text(value.to_string().as_bytes()),
+        if value.unsigned_abs() < number::EXACT_WHOLE as u128 {
+            self.push_form(value as i64 as f64, Form::Silent);
+        } else {
+            self.push_text(value.to_string().as_bytes());
         }
     }
 
     pub fn push_text(&mut self, text: &[u8]) {
         let text = text.trim_ascii();
         match number::plain(text) {
-            Some((value, form)) if !self.verbatim => self.push_form(value, form),
+            Some((value, form)) if !self.is_verbatim() => self.push_form(value, form),
             _ if text.is_empty() => self.push_empty(),
             _ => self.push_unusual(text),
         }
@@ -117,7 +167,7 @@ impl Draft {
             return self.push_word(bytes);
         };
         match number::written(text) {
-            Some(number) if !self.verbatim => {
+            Some(number) if !self.is_verbatim() => {
                 let entry = self.forms.len() as u32;
                 self.symbols
                     .extend(number.symbol.map(|symbol| (entry, symbol)));
@@ -129,8 +179,16 @@ impl Draft {
     }
 
     fn push_word(&mut self, word: &[u8]) {
-        let (index, _) = self.words.insert_full(word.into());
-        self.push_form(index as f64, Form::Word);
+        let index = self.add_word(word.into());
+        self.push_form(index, Form::Word);
+    }
+
+    /// Gives its value as a cell.
+    fn add_word(&mut self, word: Box<[u8]>) -> f64 {
+        let bytes = word.len();
+        let (index, is_new) = self.words.insert_full(word);
+        self.word_bytes += usize::from(is_new) * bytes;
+        index as f64
     }
 
     /// The form and value of a row's cell.
@@ -153,7 +211,7 @@ impl Draft {
         if later.words.is_empty() {
             return;
         }
-        let renumber = |word| self.words.insert_full(word).0 as f64;
+        let renumber = |word| self.add_word(word);
         let indices: Vec<f64> = later.words.into_iter().map(renumber).collect();
         for entry in Form::Word.places(&self.forms[start..]) {
             let value = &mut self.values[start + entry];

@@ -4,13 +4,21 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::draft::{Draft, tidy};
+use super::budget::Budget;
+use super::draft::{Draft, Kind, tidy};
 use super::number::Form;
 use super::options::entries;
 use super::packed::Packed;
-use super::typing::{Census, Convention, Typed};
-use super::{ColumnSummary, DecimalMark, Limits, ReadOptions, Summary, find_name, footer, quoted};
-use causal_bounds_core::{Error, Result};
+use super::typing::{Census, Convention, Missing, Typed};
+use super::{
+    ColumnSummary, DecimalMark, ReadOptions, Summary, Values, find_name, footer, quoted, wild,
+};
+use causal_bounds_core::{Error, Result, refuse};
+
+/// The bytes of a cell's value and form, and of its code or stored form at the end.
+const CELL_MEMORY: u64 = 13;
+/// The bytes of a repeated cell, and of its stored form.
+const REPEAT_MEMORY: u64 = 2;
 
 /// Rows of cells, each with its place in the file.
 #[derive(Debug, Clone, Default)]
@@ -59,14 +67,15 @@ impl Body {
     }
 }
 
-#[derive(Debug)]
 pub struct Grid<'a> {
-    options: &'a ReadOptions,
-    limits: &'a Limits,
+    pub options: &'a ReadOptions,
+    pub budget: &'a Budget<'a>,
     /// What the file calls its rows: "line", "row" or "record".
     unit: &'static str,
     /// Empty for a column without one.
     names: Vec<String>,
+    /// The number of columns that cannot be read.
+    left_out: usize,
     pub body: Body,
     pub notes: Vec<String>,
     /// The decimal mark that files of this kind mostly have.
@@ -74,12 +83,13 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(unit: &'static str, options: &'a ReadOptions, limits: &'a Limits) -> Self {
+    pub fn new(unit: &'static str, options: &'a ReadOptions, budget: &'a Budget) -> Self {
         Self {
             options,
-            limits,
+            budget,
             unit,
             names: Vec::new(),
+            left_out: 0,
             body: Body::default(),
             notes: Vec::new(),
             usual_mark: DecimalMark::Point,
@@ -88,20 +98,26 @@ impl<'a> Grid<'a> {
 
     /// Adds a column, empty in the rows so far.
     pub fn add_column(&mut self, name: &str) -> Result<&mut Draft> {
-        self.limits
-            .check_shape(self.body.rows, self.names.len() + 1)?;
+        (self.budget.limits).check_shape(self.body.rows, self.names.len() + 1)?;
+        self.budget
+            .grow_table(self.body.rows as u64 * CELL_MEMORY)?;
         let name = tidy(name)
             .split_whitespace()
             .join(" ")
             .nfc()
             .collect::<String>();
-        let verbatim = entries(&self.options.categorical)
-            .any(|wanted| wanted.to_lowercase() == name.to_lowercase());
+        let is_in = |list| entries(list).any(|wanted| wanted.to_lowercase() == name.to_lowercase());
+        let kind = match (
+            is_in(&self.options.categorical),
+            is_in(&self.options.numeric),
+        ) {
+            (true, true) => refuse!("numeric", "{} is also in `categorical`", quoted(&name)),
+            (true, false) => Kind::Categorical,
+            (false, true) => Kind::Numeric,
+            (false, false) => Kind::Unknown,
+        };
         self.names.push(name);
-        let draft = self.body.drafts.push_mut(Draft {
-            verbatim,
-            ..Draft::default()
-        });
+        let draft = self.body.drafts.push_mut(Draft::of(kind));
         draft.resize(self.body.rows);
         Ok(draft)
     }
@@ -112,8 +128,28 @@ impl<'a> Grid<'a> {
         columns.filter_map(|(name, draft)| is_named(name).then_some(draft))
     }
 
+    /// Notes a column that cannot be read, and what it holds.
+    pub fn leave_out(&mut self, name: &str, contents: &str) -> Result<()> {
+        self.left_out += 1;
+        let name = quoted(name);
+        (self.notes).push(format!("Column {name} holds {contents}, and was left out."));
+        (self.budget.limits).check_shape(0, self.names.len() + self.left_out)
+    }
+
+    /// Asks for the rows so far, and for the work of typing them.
     pub fn check_size(&self) -> Result<()> {
-        self.limits.check_shape(self.body.rows, self.names.len())
+        self.expect_rows(self.body.rows)
+    }
+
+    /// Asks for so many rows in all, before they are built.
+    pub fn expect_rows(&self, rows: usize) -> Result<()> {
+        self.budget.limits.check_shape(rows, self.names.len())?;
+        let memory = |draft: &Draft| {
+            let repeats = draft.repeats.extra_rows();
+            let entries = rows.saturating_sub(repeats) as u64;
+            entries * CELL_MEMORY + repeats as u64 * REPEAT_MEMORY + draft.word_memory()
+        };
+        self.budget.table(self.body.drafts.iter().map(memory).sum())
     }
 
     /// Takes the header's cells as names, given how many rows with text stood above it.
@@ -189,12 +225,20 @@ impl<'a> Grid<'a> {
             }
         }
         let names = || self.names.iter().map(String::as_str);
-        if let Some(name) =
-            entries(&self.options.categorical).find(|name| find_name(names(), name).is_none())
-        {
-            return Err(Error::field(
-                "categorical",
-                format!("the file has no column {}", quoted(name)),
+        let ReadOptions {
+            categorical,
+            numeric,
+            ..
+        } = self.options;
+        for (option, list) in [("categorical", categorical), ("numeric", numeric)] {
+            if let Some(name) = entries(list).find(|name| find_name(names(), name).is_none()) {
+                refuse!(option, "the file has no column {}", quoted(name));
+            }
+        }
+        if let Some(name) = names().find(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+            self.notes.push(format!(
+                "The name {} is not UTF-8 text. Read the file again with the `encoding` option, such as `windows-1252`.",
+                quoted(name)
             ));
         }
         self.check_names("")
@@ -205,7 +249,7 @@ impl<'a> Grid<'a> {
         if self.body.rows == 0 || self.names.is_empty() {
             return Err(Error::File("the file has no rows of data".into()));
         }
-        let missing = entries(&self.options.missing).collect_vec();
+        let missing = Missing::of(self.options);
         let drafts = std::mem::take(&mut self.body.drafts).into_par_iter();
         let columns: Vec<Census> = drafts.map(|draft| Census::of(draft, &missing)).collect();
         let convention = Convention::of(&columns, self.options.decimal, self.usual_mark);
@@ -232,7 +276,19 @@ impl<'a> Grid<'a> {
                 problem,
                 ..ColumnSummary::of(&name, &entries, &repeats)
             };
-            let note = note.map(|note| format!("In column {column}, {note}."));
+            let wild = || {
+                let Values::Numbers(numbers) = &entries else {
+                    return None;
+                };
+                let (value, [low, high]) = wild::find(numbers, summary.min?, summary.max?)?;
+                let entry = numbers.iter().position(|&number| number == value)?;
+                Some(format!(
+                    "the value {value} ({} {}) lies far from the others, which run from {low} to {high}; if it means no answer, list it in the `missing` option",
+                    self.unit,
+                    self.body.place(repeats.first_row_of(entry))
+                ))
+            };
+            let note = (note.or_else(wild)).map(|note| format!("In column {column}, {note}."));
             (
                 Packed {
                     name,

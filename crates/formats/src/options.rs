@@ -10,7 +10,7 @@ const MOST_CELLS: u64 = 250_000_000;
 /// The largest table that [`read`](super::read) accepts.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// After any decompression.
+    /// After any decompression, and with every repeat of a text written out.
     pub bytes: u64,
     /// Not counting the header.
     pub rows: usize,
@@ -40,20 +40,24 @@ impl Limits {
     }
 
     pub(super) fn check_shape(&self, rows: usize, columns: usize) -> Result<()> {
-        // A binary format can describe any number of cells in a few bytes.
-        let cells = (rows as u64).saturating_mul(columns as u64);
-        let sizes = [
-            (columns as u64, self.columns as u64, "columns"),
-            (rows as u64, self.rows as u64, "rows"),
-            (cells, self.bytes.min(MOST_CELLS), "cells"),
-        ];
-        match sizes.into_iter().find(|(size, limit, _)| size > limit) {
-            Some((_, limit, unit)) => Err(Error::TooLarge(format!(
-                "the table has more than the limit of {limit} {unit}"
-            ))),
-            None => Ok(()),
-        }
+        check_count(columns as u64, self.columns as u64, "columns")?;
+        check_count(rows as u64, self.rows as u64, "rows")?;
+        self.check_cells((rows as u64).saturating_mul(columns as u64))
     }
+
+    /// A binary format can describe any number of cells in a few bytes.
+    pub(super) fn check_cells(&self, cells: u64) -> Result<()> {
+        check_count(cells, self.bytes.min(MOST_CELLS), "cells")
+    }
+}
+
+fn check_count(count: u64, limit: u64, unit: &str) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!(
+        "the table has more than the limit of {limit} {unit}"
+    )))
 }
 
 /// The mark between a number's whole part and its fraction.
@@ -92,6 +96,9 @@ pub struct ReadOptions {
     /// Columns to read as labels, exactly as written, separated by commas.
     #[cfg_attr(feature = "clap", arg(long, env = "CAUSAL_BOUNDS_CATEGORICAL"))]
     pub categorical: Option<String>,
+    /// Columns to read as numbers, such as the codes of a labelled scale, separated by commas.
+    #[cfg_attr(feature = "clap", arg(long, env = "CAUSAL_BOUNDS_NUMERIC"))]
+    pub numeric: Option<String>,
 }
 
 /// The entries of an option that is a list.

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::unreadable;
-use crate::Limits;
+use crate::budget::Budget;
 use causal_bounds_core::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -13,7 +13,7 @@ pub const LONGEST_RECORD: usize = 4 << 20;
 
 pub struct Blocks<'a> {
     text: Box<dyn Read + Send + 'a>,
-    limits: &'a Limits,
+    budget: &'a Budget<'a>,
     /// Read so far.
     bytes: u64,
     block_bytes: usize,
@@ -21,11 +21,11 @@ pub struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(text: Box<dyn Read + Send + 'a>, limits: &'a Limits) -> Self {
+    pub fn new(text: Box<dyn Read + Send + 'a>, budget: &'a Budget) -> Self {
         Self {
             text,
             block_bytes: BLOCK_BYTES,
-            limits,
+            budget,
             bytes: 0,
             unfinished_line: Vec::new(),
         }
@@ -50,7 +50,8 @@ impl<'a> Blocks<'a> {
                 .read_to_end(&mut block)
                 .map_err(unreadable)?;
             self.bytes += read as u64;
-            self.limits.check_bytes(self.bytes)?;
+            self.budget.limits.check_bytes(self.bytes)?;
+            self.budget.check()?;
             if block.is_empty() {
                 return Ok(None);
             }

@@ -31,7 +31,7 @@ pub fn fill(fields: &Fields, drafts: &mut [Draft]) {
 fn push_all(text: &[u8], spans: &[Span], decimals: &mut Decimals, draft: &mut Draft) {
     let field = |&(start, end): &Span| &text[start as usize..end as usize];
     draft.reserve(spans.len());
-    if draft.verbatim {
+    if draft.is_verbatim() {
         return spans.iter().for_each(|span| draft.push_text(field(span)));
     }
     for spans in spans.chunks(BATCH) {

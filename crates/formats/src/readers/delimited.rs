@@ -5,15 +5,17 @@ use std::io::Read;
 use itertools::Itertools;
 
 use super::blocks::{Blocks, LONGEST_RECORD};
+use super::foreign;
 use super::in_order::map_in_order;
-use super::layout::{Layout, Part};
+use super::layout::{Layout, Part, unpadded};
 use super::records::Records;
 use super::source::{MEMORY_ON_TRUST, Source};
+use crate::budget::Budget;
 use crate::draft::Cell;
 use crate::grid::Grid;
 use crate::header::{self, Row, SAMPLE_ROWS};
 use crate::pieces::Pieces;
-use crate::{DecimalMark, Limits, ReadOptions};
+use crate::{DecimalMark, ReadOptions};
 use causal_bounds_core::{Error, Result};
 
 /// A later one must split the lines more evenly to be chosen. Commas come after semicolons and tabs
@@ -26,12 +28,12 @@ pub fn read<'a>(
     likely_bytes: u64,
     mut source: Option<&Source>,
     options: &'a ReadOptions,
-    limits: &'a Limits,
+    budget: &'a Budget,
     mut pieces: Option<&mut Pieces>,
 ) -> Result<Grid<'a>> {
-    let mut blocks = Blocks::new(text, limits);
+    let mut blocks = Blocks::new(text, budget);
     let mut first = blocks.block()?.unwrap_or_default();
-    let mut grid = Grid::new("line", options, limits);
+    let mut grid = Grid::new("line", options, budget);
     let (layout, mut lines) = start(&mut first, &mut grid)?;
     blocks.suit(grid.body.drafts.len(), likely_bytes);
     let (mut open_record, mut first_remark, mut bytes) = (Vec::new(), None, 0);
@@ -45,7 +47,7 @@ pub fn read<'a>(
         if bytes.max(8 * grid.body.rows * grid.body.drafts.len()) as u64 > MEMORY_ON_TRUST
             && let Some(source) = source.take()
         {
-            measure(source, &layout, limits)?;
+            measure(source, &layout, budget)?;
         }
         if !open_record.is_empty() {
             // The block did not start at a record, as was assumed.
@@ -82,23 +84,23 @@ pub fn read<'a>(
 }
 
 /// Refuses a file that is past a limit, in a pass that keeps nothing.
-fn measure(source: &Source, layout: &Layout, limits: &Limits) -> Result<()> {
+fn measure(source: &Source, layout: &Layout, budget: &Budget) -> Result<()> {
     // The header, titles and remarks are no rows.
     let check = |records: usize| {
-        limits.check_shape(
+        budget.limits.check_shape(
             records.saturating_sub(2 * SAMPLE_ROWS),
             layout.empty.drafts.len(),
         )
     };
     // Lines are quicker to count than records, and never fewer.
-    let (mut blocks, mut lines) = (Blocks::new(source.text(), limits), 0);
+    let (mut blocks, mut lines) = (Blocks::new(source.text(), budget), 0);
     while check(lines).is_ok() {
         match blocks.block()? {
             Some(block) => lines += memchr::memchr_iter(b'\n', &block).count(),
             None => return Ok(()),
         }
     }
-    let (mut blocks, mut text, mut count) = (Blocks::new(source.text(), limits), Vec::new(), 0);
+    let (mut blocks, mut text, mut count) = (Blocks::new(source.text(), budget), Vec::new(), 0);
     while text.len() <= LONGEST_RECORD
         && let Some(block) = blocks.block()?
     {
@@ -119,10 +121,14 @@ fn unclosed_quote(line: usize) -> Error {
 
 /// Reads the header, and removes it and all above it from the first block. Gives the lines removed.
 fn start(block: &mut Vec<u8>, grid: &mut Grid) -> Result<(Layout, usize)> {
+    foreign::refuse(block)?;
     if is_binary(block) {
-        return Err(Error::File("the file is not CSV, JSON, Parquet, Excel or Stata data; UTF-16 text needs a byte-order mark or the `encoding` option".into()));
+        return Err(Error::File("the file is not CSV, JSON, Parquet, Arrow, Excel or Stata data; UTF-16 text needs a byte-order mark or the `encoding` option".into()));
     }
-    let delimiter = delimiter(block);
+    let (delimiter, is_padded) = delimiter(block);
+    if is_padded {
+        *block = unpadded(block);
+    }
     let mut records = Records::new(block, delimiter);
     let (mut rows, mut ends) = (Vec::new(), Vec::new());
     while rows.len() < SAMPLE_ROWS && records.advance() {
@@ -143,7 +149,10 @@ fn start(block: &mut Vec<u8>, grid: &mut Grid) -> Result<(Layout, usize)> {
         .filter(|name| !name.starts_with("of "))
         .unwrap_or(&names[0])
         .into();
-    if has_row_names(&rows[index + 1..], names.len()) {
+    let is_quoted = ends[index..rows.len() - 1]
+        .iter()
+        .all(|&(end, _)| block[end..].starts_with(b"\""));
+    if has_row_names(&rows[index + 1..], names.len(), is_quoted) {
         names.insert(0, String::new());
     }
     let named = names
@@ -159,6 +168,7 @@ fn start(block: &mut Vec<u8>, grid: &mut Grid) -> Result<(Layout, usize)> {
     Ok((
         Layout {
             delimiter,
+            is_padded,
             named,
             empty: grid.body.clone(),
         },
@@ -177,32 +187,40 @@ fn is_binary(block: &[u8]) -> bool {
     controls(first_line) > 0 || 50 * controls(start) > start.len()
 }
 
-/// R's `write.table` numbers its rows and gives that column no place in the header.
-fn has_row_names(rows: &[Row], names: usize) -> bool {
-    let number = |row: &Row| {
-        let is_wider = row.cells.len() == names + 1 && !row.cells[names].is_empty();
-        row.cells[0].parse::<u64>().ok().filter(|_| is_wider)
-    };
-    let numbers: Option<Vec<u64>> = rows.iter().map(number).collect();
-    numbers.is_some_and(|numbers| numbers.len() >= 5 && numbers.is_sorted_by(|a, b| a < b))
+/// R's `write.table` gives its rows' names no place in the header. They count the rows, or else each
+/// `is_quoted`, so that a stray separator in the first column is not taken for them.
+fn has_row_names(rows: &[Row], names: usize, is_quoted: bool) -> bool {
+    let is_wider = |row: &Row| row.cells.len() == names + 1 && !row.cells[names].is_empty();
+    let firsts = || rows.iter().map(|row| &row.cells[0]);
+    let numbers: Option<Vec<u64>> = firsts().map(|cell| cell.parse().ok()).collect();
+    let is_counted = numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
+    rows.len() >= 5
+        && rows.iter().all(is_wider)
+        && (is_counted || (is_quoted && firsts().all_unique()))
 }
 
-/// The delimiter that gives the most lines one width.
-fn delimiter(block: &[u8]) -> u8 {
-    let evenness = |&delimiter: &u8| {
-        let mut records = Records::new(block, delimiter);
-        let widths = std::iter::from_fn(|| records.advance().then(|| records.fields().len()));
-        let widths = widths.take(SAMPLE_ROWS).collect_vec();
-        let split = widths.iter().copied().filter(|&width| width > 1);
-        header::commonest(split)
-            .map(|(_, lines)| lines)
-            .filter(|lines| 3 * lines >= widths.len())
-    };
+/// The delimiter that gives the most lines one width, and whether it is any run of spaces.
+fn delimiter(block: &[u8]) -> (u8, bool) {
     let best = DELIMITERS
         .into_iter()
         .rev()
-        .filter(|each| evenness(each).is_some())
-        .max_by_key(evenness);
-    best.or(Some(b' ').filter(|space| evenness(space).is_some()))
-        .unwrap_or(b',')
+        .filter(|&each| evenness(block, each).is_some())
+        .max_by_key(|&each| evenness(block, each));
+    if let Some(best) = best {
+        return (best, false);
+    }
+    match (evenness(block, b' '), evenness(&unpadded(block), b' ')) {
+        (None, None) => (b',', false),
+        (single, runs) => (b' ', runs > single),
+    }
+}
+
+fn evenness(block: &[u8], delimiter: u8) -> Option<usize> {
+    let mut records = Records::new(block, delimiter);
+    let widths = std::iter::from_fn(|| records.advance().then(|| records.fields().len()));
+    let widths = widths.take(SAMPLE_ROWS).collect_vec();
+    let split = widths.iter().copied().filter(|&width| width > 1);
+    header::commonest(split)
+        .map(|(_, lines)| lines)
+        .filter(|lines| 3 * lines >= widths.len())
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, Read};
+use std::io::Read;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -10,11 +10,12 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::source::{MEMORY_ON_TRUST, Source};
+use super::source::{Source, measure};
 use super::unreadable;
+use crate::budget::Budget;
 use crate::draft::Draft;
 use crate::grid::Grid;
-use crate::{Limits, ReadOptions, number, quoted};
+use crate::{ReadOptions, number, quoted};
 use causal_bounds_core::{Error, Result};
 
 const SHAPE: &str =
@@ -23,9 +24,11 @@ const SHAPE: &str =
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-/// An object's fields, repeats included.
-#[derive(Default)]
-struct Record<'a>(Vec<(Text<'a>, &'a RawValue)>);
+/// An object's fields, repeats included, up to one more than a table may have.
+struct Record<'a> {
+    fields: Vec<(Text<'a>, &'a RawValue)>,
+    most: usize,
+}
 
 impl<'a> Visitor<'a> for Record<'a> {
     type Value = Self;
@@ -36,42 +39,32 @@ impl<'a> Visitor<'a> for Record<'a> {
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(field) = map.next_entry()? {
-            self.0.push(field);
+            if self.fields.len() <= self.most {
+                self.fields.push(field);
+            }
         }
         Ok(self)
     }
 }
 
 impl<'a> Record<'a> {
-    fn parse(object: &'a RawValue) -> Option<Self> {
-        object.deserialize_map(Self::default()).ok()
+    fn parse(object: &'a RawValue, budget: &Budget) -> Option<Vec<(Text<'a>, &'a RawValue)>> {
+        let (fields, most) = (Vec::new(), budget.limits.columns);
+        Some(object.deserialize_map(Self { fields, most }).ok()?.fields)
     }
 }
 
-pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -> Result<Grid<'a>> {
-    let (mut text, mut bytes) = (
-        source.text().take(limits.bytes.saturating_add(1)),
-        Vec::new(),
-    );
-    let held = (&mut text)
-        .take(MEMORY_ON_TRUST)
-        .read_to_end(&mut bytes)
-        .map_err(unreadable)? as u64;
-    let unread = io::copy(&mut text, &mut io::sink()).map_err(unreadable)?;
-    limits.check_bytes(held + unread)?;
-    if unread > 0 {
-        bytes.clear();
-        source.text().read_to_end(&mut bytes).map_err(unreadable)?;
-    }
-    let records = records(&bytes, limits)?;
-    limits.check_shape(records.len(), 1)?;
-    let mut grid = Grid::new("record", options, limits);
+pub fn read<'a>(source: &Source, options: &'a ReadOptions, budget: &'a Budget) -> Result<Grid<'a>> {
+    let mut bytes = whole_text(source, budget)?;
+    quote_python_numbers(&mut bytes);
+    let records = records(&bytes, budget)?;
+    let mut grid = Grid::new("record", options, budget);
     let mut keys = IndexSet::<_, foldhash::fast::RandomState>::default();
     for (row, record) in records.into_iter().enumerate() {
         let place = row + 1;
-        let record = Record::parse(record)
+        let record = Record::parse(record, budget)
             .ok_or_else(|| Error::File(format!("record {place} is not an object; {SHAPE}")))?;
-        for (Text(key), value) in record.0 {
+        for (Text(key), value) in record {
             let (index, is_new) = keys.insert_full(key);
             if is_new {
                 grid.add_column(&keys[index])?;
@@ -95,26 +88,63 @@ pub fn read<'a>(source: &Source, options: &'a ReadOptions, limits: &'a Limits) -
     Ok(grid)
 }
 
-fn records<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Vec<&'a RawValue>> {
+/// Measured in a pass that keeps nothing.
+fn whole_text(source: &Source, budget: &Budget) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(measure(source.text(), 0, budget)? as usize);
+    source.text().read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Each becomes a string of the same length.
+fn quote_python_numbers(json: &mut [u8]) {
+    const WORDS: [(&[u8], &[u8]); 3] = [
+        (b"NaN", br#""" "#),
+        (b"Infinity", br#""inf"   "#),
+        (b"-Infinity", br#""-inf"   "#),
+    ];
+    if WORDS
+        .iter()
+        .all(|(word, _)| memchr::memmem::find(json, word).is_none())
+    {
+        return;
+    }
+    let (mut at, mut in_string) = (0, false);
+    while at < json.len() {
+        if !in_string
+            && let Some((_, string)) = WORDS.iter().find(|(word, _)| json[at..].starts_with(word))
+        {
+            json[at..at + string.len()].copy_from_slice(string);
+        }
+        in_string ^= json[at] == b'"';
+        at += 1 + usize::from(json[at] == b'\\');
+    }
+}
+
+fn hold_list(records: usize, budget: &Budget) -> Result<()> {
+    budget.limits.check_shape(records, 1)?;
+    budget.buffer((records * size_of::<&RawValue>()) as u64)
+}
+
+fn records<'a>(bytes: &'a [u8], budget: &Budget) -> Result<Vec<&'a RawValue>> {
     let invalid = |error| Error::File(format!("the file is not valid JSON: {error}"));
-    let values = serde_json::Deserializer::from_slice(bytes).into_iter();
-    let values: Vec<&RawValue> = values
-        .take(limits.rows.saturating_add(1))
-        .try_collect()
-        .map_err(invalid)?;
+    let mut values: Vec<&RawValue> = Vec::new();
+    for value in serde_json::Deserializer::from_slice(bytes).into_iter() {
+        hold_list(values.len() + 1, budget)?;
+        values.push(value.map_err(invalid)?);
+    }
     let [only] = values[..] else {
         return Ok(values);
     };
-    let list = match Record::parse(only) {
+    let list = match Record::parse(only, budget) {
         None => only,
-        Some(Record(fields))
+        Some(fields)
             if !fields
                 .iter()
                 .any(|(_, value)| value.get().starts_with(['[', '{'])) =>
         {
             return Ok(values);
         }
-        Some(Record(fields)) => {
+        Some(fields) => {
             let holds_records = |value: &&RawValue| {
                 value
                     .get()
@@ -130,7 +160,7 @@ fn records<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Vec<&'a RawValue>> {
     };
     // A list of these takes no memory.
     let counted: Vec<IgnoredAny> = serde_json::from_str(list.get()).map_err(invalid)?;
-    limits.check_shape(counted.len(), 1)?;
+    hold_list(counted.len(), budget)?;
     serde_json::from_str(list.get()).map_err(invalid)
 }
 

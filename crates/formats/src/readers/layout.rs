@@ -10,6 +10,8 @@ use causal_bounds_core::Error;
 /// What the header says about the lines below it.
 pub struct Layout {
     pub delimiter: u8,
+    /// Columns are lined up with spaces.
+    pub is_padded: bool,
     /// The number of fields up to the last one with a name.
     pub named: usize,
     pub empty: Body,
@@ -28,8 +30,27 @@ pub struct Part {
     pub first_remark: Option<usize>,
 }
 
+/// The lines with one space between fields, and none at their ends.
+pub fn unpadded(block: &[u8]) -> Vec<u8> {
+    let (mut text, mut in_quotes, mut has_gap) = (Vec::with_capacity(block.len()), false, false);
+    for &byte in block {
+        if byte == b' ' && !in_quotes {
+            has_gap = text.last().is_some_and(|&last| last != b'\n');
+            continue;
+        }
+        if std::mem::take(&mut has_gap) && !b"\r\n".contains(&byte) {
+            text.push(b' ');
+        }
+        in_quotes ^= byte == b'"';
+        text.push(byte);
+    }
+    text
+}
+
 impl Layout {
     pub fn parse(&self, block: &[u8]) -> Part {
+        let unpadded = self.is_padded.then(|| unpadded(block));
+        let block = unpadded.as_deref().unwrap_or(block);
         let mut part = Part {
             body: self.empty.clone(),
             ..Part::default()

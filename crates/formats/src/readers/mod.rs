@@ -1,10 +1,12 @@
 //! One reader for each format, chosen by a file's first bytes.
 
+pub mod arrow;
 mod blocks;
 mod cells;
 mod decimal;
 mod delimited;
 mod fields;
+mod foreign;
 mod in_order;
 mod json;
 mod layout;
@@ -20,9 +22,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use encoding_rs::Encoding;
 
+use super::budget::Budget;
 use super::grid::Grid;
 use super::pieces::Pieces;
-use super::{Limits, ReadOptions, quoted};
+use super::{ReadOptions, quoted};
 use causal_bounds_core::{Error, Result, refuse};
 use source::{Source, decoded};
 
@@ -43,7 +46,7 @@ pub enum Input {
     },
 }
 
-type Reader<'a> = fn(File, &'a ReadOptions, &'a Limits) -> Result<Grid<'a>>;
+type Reader<'a> = fn(File, &'a ReadOptions, &'a Budget<'a>) -> Result<Grid<'a>>;
 
 /// Whether a file that starts with these bytes can be read in one pass: it is delimited text.
 pub fn can_stream(start: &[u8], options: &ReadOptions) -> bool {
@@ -56,25 +59,25 @@ pub fn can_stream(start: &[u8], options: &ReadOptions) -> bool {
 pub fn read<'a>(
     input: Input,
     options: &'a ReadOptions,
-    limits: &'a Limits,
+    budget: &'a Budget,
     pieces: Option<&mut Pieces>,
 ) -> Result<Grid<'a>> {
     let mut file = match input {
         Input::File(file) => file,
         Input::Stream { bytes, most_bytes } => {
             let text = decoded(bytes, encoding(options)?);
-            return delimited::read(text, most_bytes, None, options, limits, pieces);
+            return delimited::read(text, most_bytes, None, options, budget, pieces);
         }
     };
     let size = file.metadata().map_err(unreadable)?.len();
-    limits.check_bytes(size)?;
+    budget.limits.check_bytes(size)?;
     file.rewind().map_err(unreadable)?;
     let start = first_bytes(&file)?;
     file.rewind().map_err(unreadable)?;
     if let Some(reader) = binary_reader(&start, options)? {
         // The libraries for binary formats panic on some damaged files.
-        return catch_unwind(AssertUnwindSafe(|| reader(file, options, limits)))
-            .unwrap_or_else(|_| Err(unreadable("it is damaged")));
+        return catch_unwind(AssertUnwindSafe(|| reader(file, options, budget)))
+            .unwrap_or_else(|_| Err(damaged()));
     }
     let source = Source {
         file: &file,
@@ -82,9 +85,9 @@ pub fn read<'a>(
         encoding: encoding(options)?,
     };
     if is_json(source.text())? {
-        json::read(&source, options, limits)
+        json::read(&source, options, budget)
     } else {
-        delimited::read(source.text(), size, Some(&source), options, limits, pieces)
+        delimited::read(source.text(), size, Some(&source), options, budget, pieces)
     }
 }
 
@@ -94,6 +97,8 @@ fn binary_reader<'a>(start: &[u8], options: &ReadOptions) -> Result<Option<Reade
         _ if options.sheet.is_some() => refuse!("sheet", "the file is not a workbook"),
         [b'P', b'A', b'R', b'1', 0x15, ..] => Some(parquet::read),
         [102..=115, 1 | 2, 1, ..] => Some(stata::read),
+        _ if start.starts_with(arrow::ipc::FILE_START) => Some(arrow::ipc::read_file),
+        _ if start.starts_with(&arrow::ipc::CONTINUATION) => Some(arrow::ipc::read_stream),
         _ if start.starts_with(b"<stata_dta>") => Some(stata::read),
         _ => None,
     })
@@ -135,6 +140,10 @@ fn encoding(options: &ReadOptions) -> Result<Option<&'static Encoding>> {
         ),
         known => Ok(known),
     }
+}
+
+fn damaged() -> Error {
+    unreadable("it is damaged")
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Error {

@@ -7,6 +7,10 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::unreadable;
+use crate::budget::Budget;
+use causal_bounds_core::Result;
+
 /// A reader that needs more bytes of memory than this first checks the whole file against the limits.
 pub const MEMORY_ON_TRUST: u64 = 128 << 20;
 
@@ -29,6 +33,21 @@ impl Source<'_> {
         };
         decoded(bytes, self.encoding)
     }
+}
+
+/// Counts `bytes`, which follow so many others of the file, and asks for the memory to hold them.
+/// Gives the new total.
+pub fn measure(mut bytes: impl Read, before: u64, budget: &Budget) -> Result<u64> {
+    const STEP_BYTES: u64 = 8 << 20;
+    let (mut total, mut step) = (before, STEP_BYTES);
+    while step == STEP_BYTES {
+        step = io::copy(&mut (&mut bytes).take(STEP_BYTES), &mut io::sink()).map_err(unreadable)?;
+        total += step;
+        budget.limits.check_bytes(total)?;
+        budget.check()?;
+    }
+    budget.hold(total - before)?;
+    Ok(total)
 }
 
 pub fn decoded<'a>(

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Census, Meaning, Problem, Typed, Word};
+use super::{Census, Meaning, Missing, Problem, Typed, Word};
 use crate::number::Form;
 use crate::{FEW_LEVELS, MISSING_LABEL, Values, number, quoted};
 
@@ -29,7 +29,7 @@ impl Census {
                 .trim_end_matches(|c: char| c.is_alphabetic() || "/°²³".contains(c));
             number::written(amount.trim_end()).map(|_| &word.text[amount.len()..])
         }
-        let measures = !self.draft.verbatim
+        let measures = !self.draft.is_verbatim()
             && self.labels().count() > FEW_LEVELS
             && matches!(self.labels().map(unit).all_equal_value(), Ok(Some(_)));
         let (entry, word) = self.find_word(|word| measures && word.meaning == Meaning::Label)?;
@@ -40,10 +40,10 @@ impl Census {
         Some(Problem { entry, message })
     }
 
-    pub(super) fn into_labels(mut self) -> Typed {
+    pub(super) fn into_labels(mut self, missing: &Missing) -> Typed {
         let problem = self.unreadable_label().or_else(|| self.number_with_unit());
         if self.numbers > 0 {
-            self.spell_numbers();
+            self.spell_numbers(missing);
             self.count_words();
         }
         let present = self
@@ -51,7 +51,7 @@ impl Census {
             .iter()
             .enumerate()
             .filter(|(_, word)| word.count > 0 && word.meaning != Meaning::Missing);
-        let key = |word| label_key(word, self.draft.verbatim);
+        let key = |word| label_key(word, self.draft.is_verbatim());
         // Of the spellings of one label, the commonest comes first and names it.
         let mut spellings: Vec<_> = present
             .map(|(index, word)| (key(&word.text), Reverse(word.count), index))
@@ -64,7 +64,7 @@ impl Census {
             alike
                 .iter()
                 .for_each(|&(_, _, index)| code_of[index] = labels.len() as u32);
-            let as_written = self.draft.verbatim || text(0).is_ascii();
+            let as_written = self.draft.is_verbatim() || text(0).is_ascii();
             labels.push(if as_written {
                 text(0).clone()
             } else {
@@ -98,10 +98,12 @@ impl Census {
     }
 
     /// Turns the numbers in a column of labels into words.
-    fn spell_numbers(&mut self) {
+    fn spell_numbers(&mut self, missing: &Missing) {
         let mut indices = foldhash::HashMap::default();
         for (form, value) in self.draft.forms.iter_mut().zip(&mut self.draft.values) {
-            if form.is_number() {
+            if form.is_number() && missing.has_number(*value) {
+                *form = Form::Empty;
+            } else if form.is_number() {
                 let index = *indices.entry((*value + 0.0).to_bits()).or_insert_with(|| {
                     self.words.push(Word {
                         text: (*value + 0.0).to_string(),

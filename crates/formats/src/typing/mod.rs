@@ -1,16 +1,18 @@
 //! Whether a column holds numbers or labels, and which of its cells stand in the way.
 
 mod labels;
+mod missing;
 mod numbers;
 
 use itertools::Itertools;
 
 use super::DecimalMark::{Comma, Point};
 use super::Values;
-use super::draft::Draft;
+use super::draft::{Draft, Kind};
 use super::number::Form;
 use causal_bounds_core::data::table::Repeats;
 use causal_bounds_core::spec::Level;
+pub use missing::Missing;
 pub use numbers::Convention;
 
 const MISSING_WORDS: [&str; 10] = [
@@ -78,18 +80,24 @@ pub struct Census {
 }
 
 impl Census {
-    /// `missing` holds the user's own words for a missing value.
-    pub fn of(mut draft: Draft, missing: &[&str]) -> Self {
+    pub fn of(mut draft: Draft, missing: &Missing) -> Self {
+        // Yes and no are 1 and 0 in every format, whether or not it marks them as categories.
+        let is_answer = |word: &[u8]| {
+            let word = String::from_utf8_lossy(word);
+            missing.has_word(&word) || matches!(meaning(&word), Meaning::Flag(_))
+        };
+        if draft.kind == Kind::Marked
+            && draft.words.iter().all(|word| is_answer(word))
+            && !draft.forms.iter().any(|form| form.is_number())
+        {
+            draft.kind = Kind::Unknown;
+        }
+        let is_verbatim = draft.is_verbatim();
         let word = |bytes: Box<[u8]>| {
             let text = String::from_utf8_lossy(&bytes).into_owned();
             let meaning = match () {
-                _ if missing
-                    .iter()
-                    .any(|word| word.to_lowercase() == text.to_lowercase()) =>
-                {
-                    Meaning::Missing
-                }
-                _ if draft.verbatim => Meaning::Label,
+                _ if missing.has_word(&text) => Meaning::Missing,
+                _ if is_verbatim => Meaning::Label,
                 _ => meaning(&text),
             };
             Word {
@@ -110,7 +118,8 @@ impl Census {
             is_numeric: false,
         };
         census.count_words();
-        census.is_numeric = !census.draft.verbatim && census.looks_numeric();
+        census.is_numeric =
+            census.draft.kind == Kind::Numeric || (!is_verbatim && census.looks_numeric());
         census
     }
 
@@ -180,11 +189,11 @@ impl Census {
         Some((entry, &self.words[index]))
     }
 
-    pub fn settle(self, convention: Convention, missing: &[&str]) -> Typed {
+    pub fn settle(self, convention: Convention, missing: &Missing) -> Typed {
         if self.is_numeric {
             self.into_numbers(convention, missing)
         } else {
-            self.into_labels()
+            self.into_labels(missing)
         }
     }
 }

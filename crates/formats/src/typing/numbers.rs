@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Census, Meaning, Problem, Typed};
+use super::{Census, Meaning, Missing, Problem, Typed};
 use crate::DecimalMark::{self, Comma, Point};
 use crate::draft::Draft;
-use crate::number::{self, Form};
+use crate::number::Form;
 use crate::{Values, quoted};
 
 const STRAY_REMEDY: &str = "correct it, or read the file again with that word in the `missing` option or this column in the `categorical` option";
@@ -44,7 +44,7 @@ impl Census {
             .filter(|&mark| mark == convention.usual || self.shows(mark))
     }
 
-    pub(super) fn into_numbers(self, convention: Convention, missing: &[&str]) -> Typed {
+    pub(super) fn into_numbers(self, convention: Convention, missing: &Missing) -> Typed {
         let problem = self
             .stray_word()
             .or_else(|| self.mixed_symbols())
@@ -67,10 +67,10 @@ impl Census {
         for entry in thousands.into_iter().flat_map(|form| form.places(&forms)) {
             values[entry] = (values[entry] * 1000.0).round();
         }
-        for code in missing.iter().filter_map(|word| number::written(word)) {
+        for &code in &missing.numbers {
             values
                 .iter_mut()
-                .filter(|value| **value == code.value)
+                .filter(|value| **value == code)
                 .for_each(|value| *value = f64::NAN);
         }
         Typed {

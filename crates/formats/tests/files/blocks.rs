@@ -25,7 +25,7 @@ fn retractions(text: &str, options: &ReadOptions) -> usize {
         most_bytes: text.len() as u64,
     };
     let (mut stored, mut retracted) = (BTreeMap::<_, BTreeMap<_, _>>::new(), 0);
-    let summary = table::read_in_pieces(input, options, &limits, |piece| {
+    let summary = table::read_in_pieces(input, options, &limits, &|_| Ok(()), |piece| {
         match piece {
             Piece::Add {
                 column,

@@ -1,19 +1,22 @@
-//! Parquet, Stata, Excel and JSON. `fixtures/make.py` writes the binary files.
+//! Parquet, Arrow, Stata, Excel and JSON. `fixtures/make.py` writes the binary files.
 
 use causal_bounds_core::Error;
 use causal_bounds_formats::{Limits, ReadOptions};
 
-use crate::{MEANT, assert_holds, complaint, contents, read, read_with};
+use crate::{MEANT, assert_holds, complaint, contents, fixture, read, read_with};
 
-const PLAIN: [&str; 4] = ["plain.parquet", "old.dta", "long.dta", "report.xlsx"];
-
-fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!(
-        "{}/tests/files/fixtures/{name}",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap()
-}
+pub const PLAIN: [&str; 10] = [
+    "plain.parquet",
+    "delta.parquet",
+    "plain.feather",
+    "polars.arrow",
+    "polars.arrows",
+    "old.dta",
+    "long.dta",
+    "report.xlsx",
+    "plain.xls",
+    "plain.ods",
+];
 
 #[test]
 fn every_format_gives_the_same_table() {
@@ -89,7 +92,7 @@ fn a_workbook_with_two_tables_needs_a_sheet() {
 #[test]
 fn bad_json_is_named() {
     let cases = [
-        ("{\"a\": 1}\n{\"a\": NaN}", "line 2"),
+        ("{\"a\": 1}\n{\"a\": nil}", "line 2"),
         (r#"[{"a": 1}, 2]"#, "record 2 is not an object"),
         (r#"[{"a": 1, "a": 2}]"#, "record 1 has two fields named `a`"),
         (
@@ -136,7 +139,7 @@ fn a_damaged_file_is_never_our_fault() {
     };
     for name in PLAIN {
         let whole = fixture(name);
-        assert!(read(&whole[..whole.len() / 2]).is_err(), "{name}");
+        assert!(read(&whole[..whole.len() / 2 + 1]).is_err(), "{name}");
         for place in (0..whole.len()).step_by(7) {
             let mut damaged = whole.clone();
             damaged[place] ^= 0x05;

@@ -2,9 +2,11 @@
 
 mod blocks;
 mod csv;
+mod expansion;
 mod formats;
-
+mod reported;
 mod stored;
+mod types;
 
 use std::io::Write;
 
@@ -17,6 +19,14 @@ const MEANT: [&str; 3] = [
     "union: 1 0 1",
     "area: 'north' 'south' 'south'",
 ];
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!(
+        "{}/tests/files/fixtures/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
+}
 
 fn read_with(
     bytes: impl AsRef<[u8]>,
