@@ -166,7 +166,8 @@ impl Sampling {
         Ok(vectors.transposed().weighted(&values).times(&vectors))
     }
 
-    /// [`Sampling::covariance`], with any negative eigenvalues left as they are.
+    /// [`Sampling::covariance`], with any negative eigenvalues left as they are. A variance that is not itself
+    /// positive gives way to the larger of the two ways' own.
     pub fn signed_covariance(
         &self,
         size: usize,
@@ -199,9 +200,14 @@ impl Sampling {
             }
         }
         let of_both = self.over_runs(&both.codes, size, control, &influence)?;
-        Ok(of_first
-            .plus(1.0, &totals.cross(&totals))
-            .plus(-1.0, &of_both))
+        let of_second = totals.cross(&totals);
+        let mut covariance = of_first.clone().plus(1.0, &of_second).plus(-1.0, &of_both);
+        for at in (0..size).map(|estimate| (estimate, estimate)) {
+            if covariance[at] <= 0.0 {
+                covariance[at] = of_first[at].max(of_second[at]);
+            }
+        }
+        Ok(covariance)
     }
 
     /// The covariance with clusters whose codes increase.

@@ -1,5 +1,6 @@
 //! The estimators, one folder each.
 
+pub mod compliers;
 mod control_function;
 pub mod convex;
 pub mod discrete;

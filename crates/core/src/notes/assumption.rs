@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ComplierShare;
 use crate::spec::Response;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -11,6 +12,9 @@ pub enum Assumption {
     /// The request's `monotone`, as a statement on every individual.
     StatedOfIndividuals,
     SubgroupTiesCauses,
+    SingletonsLeftOut {
+        rows: u64,
+    },
     RowsMissingAtRandom {
         rows: u64,
     },
@@ -33,6 +37,14 @@ pub enum Assumption {
         groups: usize,
     },
     ObservedRange([f64; 2]),
+
+    // The compliers' method.
+    Compliers {
+        compliers: ComplierShare,
+        /// By two-stage least squares' weights.
+        is_weighted: bool,
+        is_per_unit: bool,
+    },
 
     // The discrete method and the g-formula.
     ObservedValues([f64; 2]),

@@ -23,6 +23,9 @@ pub enum Diagnostic {
     AssumptionsP(f64),
     LeastConfounding(f64),
 
+    // The compliers' method.
+    Compliers(ComplierShare),
+
     // The discrete method.
     Independences {
         implied: usize,
@@ -48,6 +51,15 @@ pub enum Diagnostic {
         slack: f64,
         reproduces_data: bool,
     },
+}
+
+/// How many of the population an instrument moves.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct ComplierShare {
+    pub share: f64,
+    pub observations: u64,
+    /// With more than two values of instrument or treatment, the data give only a lower limit.
+    pub is_least: bool,
 }
 
 /// The contexts of one variable that no row shows.

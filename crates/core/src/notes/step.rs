@@ -10,6 +10,7 @@ pub enum Step {
     RankInvariance,
     HomogeneousEffects,
     StraightLine,
+    Compliers,
 }
 
 /// A neighbouring job, solved.

@@ -33,6 +33,11 @@ pub enum Warning {
     SilentOnNonCompliers,
     CovariatesDoNotOverlap,
 
+    // The compliers' method.
+    InstrumentFixedByCovariates {
+        share: f64,
+    },
+
     // The discrete method and the g-formula. Shares are of the population.
     GraphRefuted {
         pair: [String; 2],

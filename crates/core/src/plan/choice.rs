@@ -4,12 +4,15 @@ use super::reduce::reductions;
 use super::{roles, validate};
 use crate::data::table::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 use crate::graph::query::Query;
+use crate::methods::compliers::Compliers;
 use crate::methods::convex::{Convex, FEWEST_FOR_CURVE, Model};
 use crate::methods::discrete::Discrete;
 use crate::methods::g_formula::GFormula;
 use crate::methods::{Accepted, Estimator, Libtorch};
 use crate::notes::Route;
-use crate::spec::{Belief, Design, Estimand, FirstStageKind, Method, Request, Response};
+use crate::spec::{
+    Belief, Design, Estimand, FirstStageKind, Method, Population, Request, Response,
+};
 use crate::{Error, Result};
 
 pub struct Choice {
@@ -31,6 +34,7 @@ pub fn choose(
 ) -> Result<Choice> {
     let chooser = Chooser { summary, libtorch };
     let is_discrete = match (&request.method, &request.estimand) {
+        _ if wants_compliers(request) => false,
         (Method::Discrete(_), _) => true,
         (Method::Auto {}, Estimand::Distribution { .. } | Estimand::Benefit { .. }) => true,
         (Method::Auto {}, Estimand::EffectVariance {}) => false,
@@ -48,6 +52,10 @@ pub fn choose(
         estimator,
         route: None,
     })
+}
+
+fn wants_compliers(request: &Request) -> bool {
+    request.estimand.population() == Population::Compliers
 }
 
 impl Chooser<'_> {
@@ -71,6 +79,9 @@ impl Chooser<'_> {
 
     /// For an instrument, a mediator or neither.
     fn by_design(&self, request: &Request) -> Accepted {
+        if wants_compliers(request) && matches!(request.design, Design::Instrument { .. }) {
+            return Ok(Box::new(Compliers::new(request, self.summary)?));
+        }
         let neural = |field, what| (self.libtorch(field, what)?.neural)(request, self.summary);
         match (&request.method, &request.estimand) {
             (Method::Neural(_), _) => return neural("method.type", "the neural method"),

@@ -18,6 +18,7 @@ const BINS: usize = 30;
 pub struct Context {
     rows_used: u64,
     rows_dropped: u64,
+    singletons: u64,
     histograms: IndexMap<String, Vec<Bin>>,
     versus: Option<Assignment>,
     linear: Linear,
@@ -34,6 +35,7 @@ impl Context {
         Ok(Self {
             rows_used: study.observations() as u64,
             rows_dropped: study.rows_dropped as u64,
+            singletons: study.singletons as u64,
             histograms: histograms.collect::<Result<_>>()?,
             versus: study.versus.clone(),
             linear: compare(study, control)?,
@@ -50,6 +52,9 @@ impl Context {
         if findings.effects.iter().any(|effect| effect.outside_data) {
             findings.warnings.push(Warning::OutsideData);
         }
+        if let rows @ 1.. = self.singletons {
+            (findings.assumptions).push(Assumption::SingletonsLeftOut { rows });
+        }
         if let rows @ 1.. = self.rows_dropped {
             findings
                 .assumptions
@@ -63,7 +68,7 @@ impl Context {
     pub fn completed(self, report: Report) -> Report {
         Report {
             rows_used: self.rows_used,
-            rows_dropped: self.rows_dropped,
+            rows_dropped: self.rows_dropped + self.singletons,
             histograms: self.histograms,
             comparisons: self.linear.comparisons,
             ..report

@@ -95,17 +95,19 @@ impl Covariates {
         }
     }
 
-    /// Just the constant.
-    pub fn none(&self) -> Self {
+    pub fn constant(weights: &[f64]) -> Self {
         Self {
-            smooth: vec![(
-                Arc::new(Matrix::empty(self.weights.len())),
-                Basis::linear(0),
-            )],
+            smooth: vec![(Arc::new(Matrix::empty(weights.len())), Basis::linear(0))],
             numeric_names: Vec::new(),
             factors: Vec::new(),
-            ..self.reweighted(self.weights.clone())
+            weights: weights.into(),
+            factor: Arc::default(),
         }
+    }
+
+    /// Just the constant.
+    pub fn none(&self) -> Self {
+        Self::constant(&self.weights)
     }
 
     pub fn reweighted(&self, weights: Arc<[f64]>) -> Self {

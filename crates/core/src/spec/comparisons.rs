@@ -33,6 +33,10 @@ pub struct Coefficient {
     pub estimate: f64,
     /// Its standard error.
     pub std_error: f64,
+    /// For least squares: the share of what remains of both treatment and outcome that a hidden cause must
+    /// explain to bring the slope to zero (Cinelli and Hazlett 2020).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robustness_value: Option<f64>,
 }
 
 /// The F statistic of the instruments in a linear first stage; null when they fit it exactly.

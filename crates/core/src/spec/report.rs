@@ -17,7 +17,7 @@ pub struct Report {
     pub route: Option<String>,
     /// Observations used. A row with a `count` stands for that many.
     pub rows_used: u64,
-    /// Rows left out for a missing value, or a weight or count of zero.
+    /// Rows left out for a missing value, a weight or count of zero, or being alone in a fixed effect's label.
     pub rows_dropped: u64,
     /// In the order of `at`.
     pub effects: Vec<Effect>,

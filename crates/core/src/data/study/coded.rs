@@ -24,6 +24,9 @@ impl Coded {
             Values::Numbers(numbers) if let Some(codes) = small_wholes(numbers) => {
                 Self::of_occurring(codes, SMALL, |code| Level::Number(code as f64))
             }
+            Values::Numbers(numbers) if let Some((codes, least, count)) = dense_wholes(numbers) => {
+                Self::of_occurring(codes, count, |code| Level::Number(least + code as f64))
+            }
             Values::Numbers(numbers) => {
                 let mut first_seen = HashMap::new();
                 let mut distinct = Vec::new();
@@ -112,6 +115,19 @@ fn small_wholes(numbers: &[f64]) -> Option<Vec<u32>> {
         codes.extend(chunk.iter().map(|&number| low_bits(number)));
     }
     Some(codes)
+}
+
+/// Identifiers are mostly whole numbers in a short range: their distances from the least, that, and the range.
+fn dense_wholes(numbers: &[f64]) -> Option<(Vec<u32>, f64, usize)> {
+    let (mut least, mut greatest) = (i64::MAX, i64::MIN);
+    for &number in numbers {
+        let whole = number as i32;
+        (f64::from(whole) == number).then_some(())?;
+        (least, greatest) = (least.min(whole.into()), greatest.max(whole.into()));
+    }
+    let count = usize::try_from(greatest.checked_sub(least)? + 1).ok()?;
+    let code = |&number: &f64| (number as i64 - least) as u32;
+    (count <= 2 * numbers.len()).then(|| (numbers.iter().map(code).collect(), least as f64, count))
 }
 
 /// The index of the level that a user means, or an error for `field` that lists the levels.

@@ -16,6 +16,8 @@ const MOST_SCANNED_INSTRUMENTS: usize = 60;
 /// Each treatment, then the outcome, regressed on orthonormal instruments.
 pub struct ReducedForm {
     pub coefficients: Vec<Vec<f64>>,
+    /// The coefficients may be fewer, leaving out directions in which all are zero.
+    pub instruments: usize,
     /// The covariance across responses of any one instrument's coefficients, with equal variances.
     pub classical: Matrix,
     pub classical_df: f64,
@@ -25,12 +27,8 @@ pub struct ReducedForm {
 }
 
 impl ReducedForm {
-    pub fn instruments(&self) -> usize {
-        self.coefficients[0].len()
-    }
-
     fn combined(&self, factors: &[f64]) -> Vec<f64> {
-        Matrix::from_rows(self.instruments(), &self.coefficients).combine(factors)
+        Matrix::from_rows(self.coefficients[0].len(), &self.coefficients).combine(factors)
     }
 
     pub fn classical_statistic(&self, factors: &[f64]) -> f64 {
@@ -40,7 +38,7 @@ impl ReducedForm {
 
     /// `None` when the covariance is singular, as it is with fewer clusters than instruments.
     pub fn robust_statistic(&self, factors: &[f64]) -> Option<f64> {
-        let (joint, size) = (self.robust.as_ref()?, self.instruments());
+        let (joint, size) = (self.robust.as_ref()?, self.instruments);
         let pairs = || {
             factors
                 .iter()
@@ -65,7 +63,7 @@ impl ReducedForm {
         confidence: f64,
         unit: f64,
     ) -> Option<AndersonRubin> {
-        let size = self.instruments();
+        let size = self.instruments;
         let set = |degrees_of_freedom: f64, statistic: &dyn Fn(&[f64]) -> f64| {
             let accepts = |slope: f64| {
                 wald_tail(statistic(&[-slope, 1.0]), size, degrees_of_freedom) >= 1.0 - confidence

@@ -1,24 +1,23 @@
 //! Least squares and two-stage least squares, with covariates as straight lines, as textbooks have them.
 
 mod anderson_rubin;
+mod data;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::{Matrix, dot};
-use crate::algebra::passes::Rows;
 use crate::control::Control;
-use crate::data::sampling::{Sampling, chi_squared_tail};
+use crate::data::sampling::chi_squared_tail;
 use crate::data::study::Study;
 use crate::data::table::Values;
-use crate::data::variables::Variables;
-use crate::regression::covariates::Covariates;
-use crate::regression::frame::{MOST_COVARIATE_TERMS, MOST_INSTRUMENT_TERMS};
+use crate::regression::frame::MOST_INSTRUMENT_TERMS;
 use crate::regression::partialled::Partialled;
 use crate::spec::{Coefficient, Comparisons, Design, Estimand, FirstStageF};
 use crate::{Error, Result};
 use anderson_rubin::ReducedForm;
+use data::{Data, labels_of};
 
 /// Robust tests of the instruments need a covariance of this many estimates at most.
 const MOST_JOINT_ESTIMATES: usize = 400;
@@ -36,7 +35,7 @@ pub fn compare(study: &Study, control: &Control) -> Result<Linear> {
     if !applies(study)? {
         return Ok(Linear::default());
     }
-    match Data::of(study) {
+    match Data::of(study, control) {
         Ok(data) => data.compare(study, control),
         // Whether such data are an error is for the method to say.
         Err(Error::Field { .. }) => Ok(Linear::default()),
@@ -44,40 +43,30 @@ pub fn compare(study: &Study, control: &Control) -> Result<Linear> {
     }
 }
 
+/// The least F statistic of any treatment's linear first stage: the robust one, unless there are too many
+/// instruments for it. It is the figure in `comparisons`, for any method that speaks of weak instruments.
+pub fn weakest_f(study: &Study, control: &Control) -> Result<Option<f64>> {
+    let all = compare(study, control)?
+        .comparisons
+        .first_stage_f
+        .unwrap_or_default();
+    Ok(all
+        .values()
+        .filter_map(|f| f.robust.or(f.classical))
+        .reduce(f64::min))
+}
+
 fn applies(study: &Study) -> Result<bool> {
     let request = study.request;
     let has_mean = match request.estimand {
-        Estimand::Mean { .. } => {
+        Estimand::Mean { .. } | Estimand::Slope { .. } => {
             matches!(study.column(request.outcome())?.values, Values::Numbers(_))
         }
         Estimand::Probability { .. } => true,
         _ => false,
     };
-    let labels = |name: &String| match study.table.column(name).map(|column| &column.values) {
-        Some(Values::Labels { labels, .. }) => labels.len(),
-        _ => 0,
-    };
-    let is_small = request
-        .treatments
-        .iter()
-        .chain(request.instruments())
-        .map(labels)
-        .sum::<usize>()
-        <= MOST_INSTRUMENT_TERMS
-        && request.covariates.iter().map(labels).sum::<usize>() <= MOST_COVARIATE_TERMS;
-    Ok(has_mean
-        && request.fixed_effects.is_empty()
-        && is_small
-        && !matches!(request.design, Design::Graph { .. }))
-}
-
-/// Treatments, instruments and outcome are the features, in that order.
-struct Data {
-    treatments: Variables,
-    instruments: Variables,
-    outcome: Variables,
-    covariates: Covariates,
-    sampling: Sampling,
+    let is_small = labels_of(study, &request.treatments) <= MOST_INSTRUMENT_TERMS;
+    Ok(has_mean && is_small && !matches!(request.design, Design::Graph { .. }))
 }
 
 /// Estimates whose errors are `weights · features` times `residual · features`, row by row.
@@ -109,42 +98,20 @@ impl Estimates {
 }
 
 impl Data {
-    fn of(study: &Study) -> Result<Self> {
-        let sampling = Sampling::of(study);
-        let weights = &sampling.weights;
-        Ok(Self {
-            treatments: Variables::of(study, &study.request.treatments, weights, "treatments")?,
-            instruments: Variables::of(
-                study,
-                study.request.instruments(),
-                weights,
-                "design.instruments",
-            )?,
-            outcome: Variables::outcome(study, weights)?,
-            covariates: Covariates::linear(study, weights)?,
-            sampling,
-        })
-    }
-
-    fn features(&self, rows: Rows) -> Matrix {
-        let [x, z, y] = [&self.treatments, &self.instruments, &self.outcome]
-            .map(|part| part.values.slice(rows.clone()));
-        Matrix::stack(&[&x, &z, &y])
-    }
-
     fn compare(&self, study: &Study, control: &Control) -> Result<Linear> {
-        let count = self.treatments.len();
-        let outcome = count + self.instruments.len();
+        let (count, outcome) = (self.treatments.len(), self.features.rows() - 1);
         let adjusted = Partialled::of(&self.covariates, outcome + 1, control, |rows| {
-            self.features(rows)
+            self.features.slice(rows)
         })?;
         let treatments = Matrix::identity(outcome + 1).select_rows(0..count);
         let direct = adjusted.factor(0..count);
         let instruments = adjusted.factor(count..outcome).whitener();
-        let parameters = |own: usize| adjusted.covariate_rank + own;
-        if direct.rank() < count
-            || self.sampling.observations <= parameters(count.max(instruments.rows())) as f64
-        {
+        let instrument_count = self.condensed_instruments.unwrap_or(instruments.rows());
+        let parameters = |own: usize| adjusted.covariate_rank + self.absorbed_parameters + own;
+        let left_after = |own: usize| {
+            self.sampling.observations - (adjusted.covariate_rank + self.absorbed + own) as f64
+        };
+        if direct.rank() < count || left_after(count.max(instrument_count)) <= 0.0 {
             return Ok(Linear::default());
         }
 
@@ -173,7 +140,8 @@ impl Data {
                 Estimates::new(&adjusted, instruments.clone(), &instruments, response)
             }));
         }
-        let is_joint = instruments.rows() * (count + 1) <= MOST_JOINT_ESTIMATES;
+        let is_joint = self.condensed_instruments.is_none()
+            && instrument_count * (count + 1) <= MOST_JOINT_ESTIMATES;
         let covariance = self.covariance(
             &adjusted,
             &all[..if is_joint { all.len() } else { slopes }],
@@ -184,23 +152,34 @@ impl Data {
             let variances = &covariance.diagonal()[fit * count..][..count];
             variances
                 .iter()
-                .map(|variance| (variance * self.sampling.correction(parameters(count))).sqrt())
+                .map(|variance| {
+                    (variance.max(0.0) * self.sampling.correction(parameters(count))).sqrt()
+                })
                 .collect()
         };
         let mut linear = Linear {
             ols_effects: self.effects(study, &all[0].values),
             ..Linear::default()
         };
-        linear.comparisons.ols = Some(self.coefficients(&all[0].values, &errors(0)));
+        let mut ols = self.coefficients(&all[0].values, &errors(0));
+        let noise = all[0].residual_variance(&adjusted).max(0.0);
+        for (treatment, coefficient) in ols.values_mut().enumerate() {
+            let explained =
+                all[0].values[treatment].powi(2) / all[0].weights[(treatment, treatment)];
+            coefficient.robustness_value =
+                Some(robustness_value(explained / noise)).filter(|value| value.is_finite());
+        }
+        linear.comparisons.ols = Some(ols);
         if instruments.rows() == 0 {
             return Ok(linear);
         }
         let reduced = &all[slopes..];
         let residuals = Matrix::from_rows(outcome + 1, reduced.iter().map(|fit| &fit.residual));
-        let left = self.sampling.observations - parameters(instruments.rows()) as f64;
+        let left = left_after(instrument_count);
         let joint = slopes * count..covariance.rows();
         let form = ReducedForm {
             coefficients: reduced.iter().map(|fit| fit.values.clone()).collect(),
+            instruments: instrument_count,
             classical: residuals
                 .times(&adjusted.gram)
                 .cross(&residuals)
@@ -221,13 +200,14 @@ impl Data {
             let (fit, errors) = (&all[1], errors(1));
             linear.two_stage_effects = self.effects(study, &fit.values);
             linear.comparisons.two_stage = Some(self.coefficients(&fit.values, &errors));
-            if instruments.rows() > count {
+            if instrument_count > count {
                 let left_over = instruments.apply(&adjusted.gram.apply(&fit.residual));
-                let statistic = self.sampling.observations * dot(&left_over, &left_over)
-                    / fit.residual_variance(&adjusted);
+                let within = self.sampling.observations - self.absorbed as f64;
+                let statistic =
+                    within * dot(&left_over, &left_over) / fit.residual_variance(&adjusted);
                 linear.comparisons.sargan_p = statistic
                     .is_finite()
-                    .then(|| chi_squared_tail(statistic, instruments.rows() - count));
+                    .then(|| chi_squared_tail(statistic, instrument_count - count));
             }
             if count == 1 && errors[0] > 0.0 {
                 linear.comparisons.anderson_rubin = form.anderson_rubin(
@@ -253,9 +233,9 @@ impl Data {
         let combinations = Matrix::from_rows(adjusted.gram.rows(), rows);
         let size = combinations.rows() - all.len();
         let residuals = adjusted.residuals(combinations);
-        self.sampling.covariance(size, control, |rows| {
+        self.sampling.signed_covariance(size, control, |rows| {
             let values = residuals.of(
-                &self.features(rows.clone()),
+                &self.features.slice(rows.clone()),
                 &self.covariates.block(rows.clone()),
             );
             let (mut influence, mut start) = (Matrix::empty(rows.len()), 0);
@@ -287,19 +267,31 @@ impl Data {
         self.named((0..slopes.len()).map(|treatment| Coefficient {
             estimate: slopes[treatment] * self.slope_unit(treatment),
             std_error: errors[treatment] * self.slope_unit(treatment),
+            robustness_value: None,
         }))
     }
 
     fn effects(&self, study: &Study, slopes: &[f64]) -> Vec<f64> {
+        let (estimand, unit) = (&study.request.estimand, self.outcome.list[0].unit);
+        if estimand.is_slope() {
+            return vec![slopes[0] * self.slope_unit(0)];
+        }
         let line = |at| dot(slopes, &self.treatments.point(at));
         let base = study.versus.as_ref().map(line);
-        let unit = self.outcome.list[0].unit;
-        study
-            .at
-            .iter()
-            .map(|at| unit.to_user(line(at) - base.unwrap_or(0.0), base.is_some()))
-            .collect()
+        let effect = |at| match base {
+            Some(base) if estimand.is_ratio() => {
+                unit.to_user(line(at), false) / unit.to_user(base, false)
+            }
+            _ => unit.to_user(line(at) - base.unwrap_or(0.0), base.is_some()),
+        };
+        let effects = study.at.iter().map(effect);
+        effects.take_while(|effect| effect.is_finite()).collect()
     }
+}
+
+/// From Cohen's f² of the treatment (Cinelli and Hazlett 2020): ½(√(f⁴ + 4f²) − f²), in a form that keeps its digits.
+pub fn robustness_value(f_squared: f64) -> f64 {
+    2.0 / (1.0 + (1.0 + 4.0 / f_squared).sqrt())
 }
 
 fn first_stage_f(form: &ReducedForm, treatment: usize) -> FirstStageF {
@@ -307,7 +299,7 @@ fn first_stage_f(form: &ReducedForm, treatment: usize) -> FirstStageF {
         .map(|response| f64::from(response == treatment))
         .collect();
     let per_instrument = |statistic: f64| {
-        Some(statistic / form.instruments() as f64).filter(|f| (0.0..1e12).contains(f))
+        Some(statistic / form.instruments as f64).filter(|f| (0.0..1e12).contains(f))
     };
     FirstStageF {
         classical: per_instrument(form.classical_statistic(&only)),

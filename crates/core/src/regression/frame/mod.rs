@@ -5,7 +5,8 @@ mod checks;
 use itertools::izip;
 
 pub use checks::{
-    MOST_COVARIATE_TERMS, MOST_INSTRUMENT_TERMS, term_count, validate, validate_outcome,
+    MOST_COVARIATE_TERMS, MOST_INSTRUMENT_TERMS, enough_rows, term_count, validate,
+    validate_outcome,
 };
 
 use crate::algebra::matrix::Matrix;

@@ -4,7 +4,7 @@ use super::Names;
 use crate::notes::Assumption::{self, *};
 use crate::program::shapes;
 use crate::regression::responses;
-use crate::report::words::{listed, setting};
+use crate::report::words::{count, listed, setting};
 use crate::spec::{Design, Direction, Estimand, Response, rounded};
 
 impl Names<'_> {
@@ -82,6 +82,7 @@ impl Names<'_> {
                 format!("Raising {name} {change} nobody's {outcome}.")
             })),
             SubgroupTiesCauses => "Choosing the subgroup may tie its causes together, so they are treated as confounded.".into(),
+            SingletonsLeftOut { rows } => format!("The {rows} rows that are alone in a label of {} are left out, since their own shift would fit them exactly.", listed(&request.fixed_effects)),
             RowsMissingAtRandom { rows } => format!("The {rows} rows left out for a missing value or a zero weight do not differ from the rest in any way that matters."),
 
             RankInvariance => format!("Individuals keep their rank in {causes} whatever the value of {instruments}, and that rank carries the confounding."),
@@ -96,6 +97,14 @@ impl Names<'_> {
             NoDefiers { instruments, causes } => format!("There are no defiers: a change in {} moves everyone's {} the same way or not at all.", listed(instruments), listed(causes)),
             InstrumentsGrouped { groups } => format!("{instruments} is used as {groups} groups, ranked by their pull on {causes}. This can only widen the bounds."),
             ObservedRange([least, greatest]) => format!("For every hidden type of individual, mean {outcome} stays within the observed range, {} to {}.", rounded(*least), rounded(*greatest)),
+
+            Compliers { compliers, is_weighted, is_per_unit } => {
+                all.push(format!("There are no defiers: a change in {instruments} moves everyone's {causes} the same way or not at all."));
+                let how_many = if compliers.is_least { "at least" } else { "about" };
+                all.push(format!("The effect is that on the compliers, whose {causes} depends on {instruments}: {how_many} {:.0}% of the population, or {} of these observations. It says nothing of the others.", 100.0 * compliers.share, count(compliers.observations)));
+                all.extend(is_weighted.then(|| format!("It is two-stage least squares' weighted average of their effects, which counts most those whom {instruments} moves most.")));
+                return all.extend(is_per_unit.then(|| format!("It is an average for each unit of {causes}, over the values through which the compliers are moved. A contrast is that slope times the change, wherever it starts.")));
+            }
 
             ObservedValues([least, greatest]) => format!("Under any intervention {outcome} takes only values seen in the data, from {} to {}.", rounded(*least), rounded(*greatest)),
             AddOneSmoothing => "Every cell of every table is smoothed with one imagined observation.".into(),

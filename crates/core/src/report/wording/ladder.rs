@@ -7,6 +7,7 @@ use crate::spec::{Request, Rung};
 
 pub fn rung(asked: &Request, neighbour: Neighbour) -> Rung {
     let title = match neighbour.step {
+        Step::Compliers => "Among the compliers, whose treatment the instrument changes",
         Step::RankInvariance => "If the instrument never reorders individuals",
         Step::HomogeneousEffects => "If hidden causes do not change the effect",
         Step::StraightLine => {

@@ -57,6 +57,8 @@ impl Names<'_> {
             SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
             CovariatesDoNotOverlap => ("poor_overlap", &["covariates", "given"], format!("Some values of the covariates never occur with some values of {instruments}, so the answer borrows from other rows for them. Merge rare labels, or use `given` to keep to where they overlap.")),
 
+            InstrumentFixedByCovariates { share } => ("poor_overlap", &["covariates", INSTRUMENTS], format!("For about {}% of the population the covariates all but fix {instruments}. The data say nothing of compliers there, so the effect is that on the others.", percent(share))),
+
             GraphRefuted { pair: [a, b], given } => {
                 let given = if given.is_empty() { String::new() } else { format!(" given {}", listed(given)) };
                 ("graph_refuted", &["design"], format!("The data refute the graph. It makes {a} and {b} independent{given}, and they are not, beyond sampling noise. An edge is missing, perhaps between those two."))

@@ -3,9 +3,15 @@
 //! The set with most labels is swept out exactly. The others' alternating projections are accelerated by
 //! conjugate gradients (Correia 2017), so time and memory grow with rows plus labels.
 
+mod hat;
+mod span;
+
 use std::sync::{Arc, Mutex};
 
 use itertools::izip;
+
+pub use hat::{Block, Hat};
+pub use span::Span;
 
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::control::Control;
@@ -17,6 +23,8 @@ use crate::{Error, Result, refuse, threads};
 const UNSWEPT: f64 = 1e-18;
 /// Below this share of a variable's second moment, what remains is rounding error.
 const ROUNDING: f64 = 1e-27;
+/// A variable that keeps less than this share of its variance is wholly explained.
+const NOTHING_LEFT: f64 = 1e-12;
 const MOST_SWEEPS: usize = 20_000;
 
 /// The labels of one column.
@@ -49,6 +57,31 @@ impl Set {
         izip!(&mut means, &self.precisions).for_each(|(mean, precision)| *mean *= precision);
         izip!(values, &*self.codes).for_each(|(value, &code)| *value -= means[code as usize]);
     }
+}
+
+fn variance(values: &[f64], weights: &[f64]) -> f64 {
+    let mean = dot(values, weights) / weights.iter().sum::<f64>();
+    izip!(values, weights)
+        .map(|(v, w)| (v - mean).powi(2) * w)
+        .sum()
+}
+
+/// Into how many parts the labels of two sets fall, when each row links its two.
+fn connected_parts(first: &Set, second: &Set) -> usize {
+    let mut parents: Vec<usize> = (0..first.labels() + second.labels()).collect();
+    let mut parts = parents.len();
+    for (&a, &b) in izip!(&*first.codes, &*second.codes) {
+        let [a, b] = [a as usize, first.labels() + b as usize].map(|mut label| {
+            while parents[label] != label {
+                parents[label] = parents[parents[label]];
+                label = parents[label];
+            }
+            label
+        });
+        parents[a.min(b)] = a.max(b);
+        parts -= usize::from(a != b);
+    }
+    parts
 }
 
 fn add_totals(totals: &mut [f64], codes: &[u32], values: &[f64], weights: &[f64]) {
@@ -119,13 +152,20 @@ impl FixedEffects {
         &self.sets
     }
 
-    /// How many shifts there are beyond the constant, counted as fixest does: one reference label a set.
+    /// How many independent shifts there are beyond the constant. Exact for two sets (Abowd, Creecy and Kramarz
+    /// 2002); with more, as in reghdfe, only the redundancies between pairs of sets are found.
     pub fn rank(&self) -> usize {
-        self.sets.iter().map(|set| set.labels() - 1).sum()
+        let own = |(index, set): (usize, &Set)| {
+            let parts = self.sets[..index]
+                .iter()
+                .map(|earlier| connected_parts(earlier, set));
+            set.labels() - parts.max().unwrap_or(1)
+        };
+        self.sets.iter().enumerate().map(own).sum()
     }
 
-    /// Those of [`FixedEffects::rank`] that a sandwich covariance pays for. As in fixest, a set that is nested
-    /// in clusters costs nothing.
+    /// The shifts beyond the constant that a sandwich covariance pays for, as fixest counts them: all but one
+    /// label of each set, and none of a set that is nested in clusters.
     pub fn parameters(&self) -> usize {
         let paid = self.sets.iter().filter(|set| !set.is_within_clusters);
         paid.map(|set| set.labels() - 1).sum()
@@ -145,6 +185,7 @@ impl FixedEffects {
     }
 
     /// Replaces each variable (a row of `variables`) by its residual from a weighted regression on the labels.
+    /// One that they wholly explain becomes exactly zero.
     pub fn absorb(&self, variables: &mut Matrix, control: &Control) -> Result<()> {
         if self.is_empty() {
             return Ok(());
@@ -159,9 +200,19 @@ impl FixedEffects {
 
     /// [`FixedEffects::absorb`], for one variable.
     pub fn absorb_one(&self, values: &mut [f64], control: &Control) -> Result<()> {
-        let Some((longest, others)) = self.sets.split_first() else {
+        if self.is_empty() {
             return Ok(());
-        };
+        }
+        let before = variance(values, &self.weights);
+        self.sweep(values, control)?;
+        if variance(values, &self.weights) <= NOTHING_LEFT * before {
+            values.fill(0.0);
+        }
+        Ok(())
+    }
+
+    fn sweep(&self, values: &mut [f64], control: &Control) -> Result<()> {
+        let (longest, others) = (&self.sets[0], &self.sets[1..]);
         let weights = &*self.weights;
         let moment = |values: &[f64]| izip!(values, weights).map(|(v, w)| v * v * w).sum::<f64>();
         let rounding = ROUNDING * moment(values);
