@@ -41,6 +41,12 @@ impl GraphBuilder {
         &self.names[node]
     }
 
+    /// Gives every node a new name, in order.
+    pub(super) fn rename(&mut self, names: IndexSet<String>) {
+        assert_eq!(names.len(), self.names.len());
+        self.names = names;
+    }
+
     /// Marks the node as latent.
     pub fn hide(&mut self, node: usize) {
         self.latent.insert(node);

@@ -37,7 +37,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Reads arrows (`Z -> X; X <-> Y`), DAGitty or DOT, and projects out latent nodes. Errors name `field`.
+    /// Reads arrows (`Z -> X; X <-> Y`), DAGitty, DOT, GML or Tetrad's text, and projects out latent nodes. Errors name `field`.
     pub fn parse(text: &str, field: &str) -> Result<Self> {
         parse::read(text, field)?.graph.build(field)
     }

@@ -12,15 +12,32 @@ pub enum Token<'a> {
     Word(&'a str),
     Quoted(String),
     Arrow(Arrow),
-    /// One of `{}[]=,;` or a line break.
+    /// One of `{}[]=,;:` or a line break.
     Mark(char),
     End,
+}
+
+impl Token<'_> {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Word(word) => Some(word),
+            Self::Quoted(text) => Some(text),
+            _ => None,
+        }
+    }
 }
 
 /// What is wrong, and at which byte.
 pub struct Slip(pub usize, pub String);
 
-const ARROWS: [(&str, Arrow); 6] = [
+pub const UNDIRECTED: &str = "this edge needs a direction; if it is unknown, try each in turn";
+pub const CIRCLE: &str =
+    "a circle leaves an edge's direction open; choose `->`, `<-` or `<->`, or try each in turn";
+
+const ARROWS: [(&str, Arrow); 9] = [
+    ("<-->", Arrow::Both),
+    ("-->", Arrow::Forward),
+    ("<--", Arrow::Back),
     ("<->", Arrow::Both),
     ("->", Arrow::Forward),
     ("<-", Arrow::Back),
@@ -35,10 +52,16 @@ pub fn is_word_character(character: char) -> bool {
 
 /// Each token with the byte at which it starts; the last is [`Token::End`].
 pub fn tokens(text: &str) -> Result<Vec<(usize, Token<'_>)>, Slip> {
-    let mut tokens = Vec::new();
+    let mut tokens: Vec<(usize, Token)> = Vec::new();
     let mut at = 0;
     while at < text.len() {
-        let (token, length) = first_token(&text[at..]).map_err(|message| Slip(at, message))?;
+        let (before, rest) = (tokens.last().map(|(_, token)| token), &text[at..]);
+        let found = match before {
+            Some(Token::Mark('=')) if rest.starts_with('<') => html(rest),
+            Some(Token::Word(_) | Token::Quoted(_)) if has_circle(rest) => Err(CIRCLE.into()),
+            _ => first_token(rest),
+        };
+        let (token, length) = found.map_err(|message| Slip(at, message))?;
         tokens.extend(token.map(|token| (at, token)));
         at += length;
     }
@@ -60,7 +83,7 @@ fn first_token(text: &str) -> Result<(Option<Token<'_>>, usize), String> {
     }
     let first = text.chars().next().unwrap_or(' ');
     match first {
-        '{' | '}' | '[' | ']' | '=' | ',' | ';' | '\n' => Ok((Some(Token::Mark(first)), 1)),
+        '{' | '}' | '[' | ']' | '=' | ',' | ';' | ':' | '\n' => Ok((Some(Token::Mark(first)), 1)),
         '"' | '`' => quoted(text, first),
         _ if first.is_whitespace() || first == '\u{feff}' => Ok((None, first.len_utf8())),
         _ => match word_length(text) {
@@ -71,6 +94,29 @@ fn first_token(text: &str) -> Result<(Option<Token<'_>>, usize), String> {
             length => Ok((Some(Token::Word(&text[..length])), length)),
         },
     }
+}
+
+/// Whether an edge such as Tetrad's `o->` comes next, whose `o` would pass for a node.
+fn has_circle(text: &str) -> bool {
+    let mut after = ["o->", "o-o", "<-o"]
+        .iter()
+        .filter_map(|edge| text.strip_prefix(edge));
+    let opens_name = |c| is_word_character(c) || c == '"';
+    after.any(|rest| {
+        rest.strip_prefix(' ')
+            .is_some_and(|rest| rest.starts_with(opens_name))
+    })
+}
+
+/// DOT's `<<b>text</b>>`.
+fn html(text: &str) -> Result<(Option<Token<'_>>, usize), String> {
+    let mut depth = 0;
+    let end = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'<') - i32::from(byte == b'>');
+        depth == 0
+    });
+    let end = end.ok_or("this `<` is never closed")?;
+    Ok((Some(Token::Quoted(text[1..end].into())), end + 1))
 }
 
 /// A word may hold a hyphen, as long as a letter or digit follows it.
@@ -89,6 +135,13 @@ fn quoted(text: &str, quote: char) -> Result<(Option<Token<'_>>, usize), String>
     while let Some((at, character)) = characters.next() {
         if character == quote {
             return Ok((Some(Token::Quoted(name)), at + 1));
+        }
+        // Graphviz wraps long strings so.
+        if characters
+            .next_if(|&(_, next)| (character, next) == ('\\', '\n'))
+            .is_some()
+        {
+            continue;
         }
         let escaped =
             characters.next_if(|&(_, next)| character == '\\' && [quote, '\\'].contains(&next));

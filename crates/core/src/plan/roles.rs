@@ -26,9 +26,13 @@ impl Role {
             .iter()
             .map(|column| &column.name)
             .min_by_key(distance);
-        let hint = nearest
+        let mut hint = nearest
             .map(|name| format!("; the nearest name is `{name}`"))
             .unwrap_or_default();
+        if self.field == "design.graph" {
+            hint +=
+                "; if this node is not measured, mark it `[latent]`, or in GML `observed \"no\"`";
+        }
         refuse!(
             &self.field,
             "the dataset has no column `{}`{hint}",
