@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use causal_bounds::table::{MISSING_LABEL, Values};
+use causal_bounds_core::data::table::{MISSING_LABEL, Values};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(Values::Labels { codes, labels }) = Values::decode(bytes) {
