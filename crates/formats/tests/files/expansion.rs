@@ -38,6 +38,7 @@ fn what_expands_is_refused_before_it_is_built() {
         "reported/long_label.parquet",
         "zeros.arrows",
         "corner.xls",
+        "long_label.xls",
     ] {
         let outcome = read(&fixture(name), &SMALL, &reserve);
         assert!(
@@ -97,6 +98,25 @@ fn a_false_length_is_not_believed() {
         } else {
             damaged.splice(at + tag.len()..at + tag.len(), *b"<lbl>\xff\xff\xff\xff");
         }
+        let error = read(&damaged, &SMALL, &|_| Ok(())).unwrap_err();
+        assert_holds(&error.to_string(), "it is damaged");
+    }
+}
+
+#[test]
+fn parquet_lengths_are_counted_before_they_are_listed() {
+    let whole = fixture("lengths.parquet");
+    let summary = read(&whole, &SMALL, &|_| Ok(())).unwrap();
+    for column in summary.columns {
+        assert_eq!((column.missing, column.distinct), (43, Some(13)));
+    }
+    // Blocks of 128 numbers in 4 parts, and 257 numbers in all.
+    let lists = memchr::memmem::find_iter(&whole, b"\x80\x01\x04\x81\x02");
+    let lists: Vec<usize> = lists.collect();
+    assert_eq!(lists.len(), 3);
+    for at in lists {
+        let mut damaged = whole.clone();
+        damaged[at + 3..][..6].copy_from_slice(b"\xff\xff\xff\xff\xff\x7f");
         let error = read(&damaged, &SMALL, &|_| Ok(())).unwrap_err();
         assert_holds(&error.to_string(), "it is damaged");
     }

@@ -1,5 +1,6 @@
 //! Parquet, a column at a time.
 
+mod deltas;
 mod pages;
 mod values;
 

@@ -13,6 +13,7 @@ use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 
+use super::deltas;
 use crate::budget::Budget;
 use crate::readers::{damaged, unreadable};
 use causal_bounds_core::Result;
@@ -50,7 +51,7 @@ impl<'a> Meter<'a> {
         let raw = (chunk.clone().into_builder()).set_compression(Compression::UNCOMPRESSED);
         let raw = raw.build().map_err(unreadable)?;
         let pages = SerializedPageReader::new(self.file.clone(), &raw, rows, None);
-        let (mut memory, mut batch_rows) = (0, BATCH_ROWS);
+        let (mut memory, mut batch_rows, mut has_deltas) = (0, BATCH_ROWS, false);
         for page in pages.map_err(unreadable)? {
             let (page, bytes) = (
                 page.map_err(unreadable)?,
@@ -73,8 +74,18 @@ impl<'a> Meter<'a> {
             } else if page.encoding() == Encoding::DELTA_BYTE_ARRAY {
                 batch_rows = batch_rows.min(BATCH_BYTES.div_ceil(bytes.max(1)));
             }
+            has_deltas |= deltas::lists_in(&page) > 0;
+            memory += 4 * values * deltas::lists_in(&page) as u64;
             self.budget.buffer(memory)?;
             check_inflation(&page, chunk.compression(), bytes)?;
+        }
+        if has_deltas {
+            let allows_nulls = chunk.column_descr().max_def_level() > 0;
+            let pages = SerializedPageReader::new(self.file.clone(), chunk, rows, None);
+            for page in pages.map_err(unreadable)? {
+                deltas::check(&page.map_err(unreadable)?, allows_nulls).ok_or_else(damaged)?;
+                self.budget.check()?;
+            }
         }
         Ok(batch_rows as usize)
     }
@@ -140,7 +151,5 @@ fn declared_size(mut header: impl Read) -> Option<u64> {
     let [0x15, ..0x80, 0x15, digits @ ..] = start else {
         return None;
     };
-    let last = digits.iter().position(|&digit| digit < 0x80)?;
-    let digits = digits[..=last].iter().map(|digit| u64::from(digit & 0x7f));
-    Some(digits.rfold(0, |size, digit| size << 7 | digit) >> 1)
+    Some(deltas::varint(&mut &digits[..])? >> 1)
 }

@@ -3,15 +3,12 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use calamine::{
-    Data, DataRef, MAX_CELLS, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsb,
-    Xlsx,
-};
+use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xls, Xlsb, Xlsx};
 use itertools::Itertools;
 use zip::ZipArchive;
 
-use super::ods;
 use super::rows::Placed;
+use super::{ods, xls};
 use crate::budget::Budget;
 use crate::draft::Cell;
 use crate::readers::source::measure;
@@ -32,7 +29,7 @@ impl<'a> Book<'a> {
         let source = || BufReader::new(file);
         let mut archive = match ZipArchive::new(source()) {
             Ok(archive) if archive.offset() == 0 => archive,
-            _ => return open_xls(file, budget),
+            _ => return Ok(Self::Xls(xls::open(file, budget)?.into())),
         };
         measure_parts(&mut archive, budget)?;
         if let Ok(content) = archive.by_name("content.xml") {
@@ -117,29 +114,8 @@ fn until_none<T>(mut next: impl FnMut() -> Result<Option<T>>) -> impl Iterator<I
     std::iter::from_fn(move || next().transpose())
 }
 
-fn no_workbook() -> Error {
+pub fn no_workbook() -> Error {
     unreadable("it is a damaged or locked workbook, or an archive that must be unpacked first")
-}
-
-/// The library builds the rectangle around each sheet's cells, but only so many as it is allowed.
-fn open_xls<'a>(file: &'a File, budget: &Budget) -> Result<Book<'a>> {
-    /// The library's cell, and the copy that it hands out.
-    const CELL_MEMORY: u64 = 2 * size_of::<Data>() as u64;
-    let size = file.metadata().map_err(unreadable)?.len();
-    let mut cells = (size as usize / 8).min(MAX_CELLS);
-    loop {
-        budget.buffer(size + CELL_MEMORY * cells as u64)?;
-        let mut options = XlsOptions::default();
-        options.max_cells = cells;
-        match Xls::new_with_options(BufReader::new(file), options) {
-            Ok(book) => return Ok(Book::Xls(book.into())),
-            Err(XlsError::CellLimitExceeded { requested, .. }) if requested > cells => {
-                cells = requested.max(2 * cells);
-                (budget.limits).check_bytes(CELL_MEMORY.saturating_mul(requested as u64))?;
-            }
-            Err(_) => return Err(no_workbook()),
-        }
-    }
 }
 
 /// The sizes that an archive declares may be false, so its parts are also inflated and counted.

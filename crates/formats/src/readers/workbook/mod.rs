@@ -3,6 +3,7 @@
 mod book;
 mod ods;
 mod rows;
+mod xls;
 
 use std::fs::File;
 
