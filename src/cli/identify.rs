@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use crate::graph::{MOST_BYTES, Question};
+use crate::graph::{Instrument, MOST_BYTES, Question};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -66,7 +66,17 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         )?,
         (None, None) => writeln!(out, "{} is identifiable.", verdict.query)?,
     }
-    Ok(writeln!(out, "{}", verdict.explanation)?)
+    writeln!(out, "{}", verdict.explanation)?;
+    for set in verdict.adjustment_sets.iter().flatten() {
+        writeln!(out, "Adjustment set: {{{}}}", set.join(", "))?;
+    }
+    for Instrument { name, given } in verdict.instruments.iter().flatten() {
+        match given.is_empty() {
+            true => writeln!(out, "Instrument: {name}")?,
+            false => writeln!(out, "Instrument: {name}, given {}", given.join(", "))?,
+        }
+    }
+    Ok(())
 }
 
 /// Reads one byte past the limit at most, which is enough for the parser to refuse it.

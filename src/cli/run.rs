@@ -12,7 +12,7 @@ use clap::builder::BoolishValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::control::{Control, Device};
-use crate::report::{Chart, PlotOptions};
+use crate::report::{Chart, PlotOptions, Theme};
 use crate::spec::{Request, from_json};
 use crate::table::{self, Limits, ReadOptions};
 use crate::{analysis, report};
@@ -35,11 +35,21 @@ pub struct Args {
     /// Also draw the sensitivity curves in this SVG file.
     #[arg(long, env = "CAUSAL_BOUNDS_SENSITIVITY_PLOT", value_name = "FILE")]
     sensitivity_plot: Option<PathBuf>,
+    /// Also draw the ladder in this SVG file.
+    #[arg(long, env = "CAUSAL_BOUNDS_LADDER_PLOT", value_name = "FILE")]
+    ladder_plot: Option<PathBuf>,
+    /// The colours of the plots: `auto` follows the viewer, `light` is for paper, or `dark`.
+    #[arg(long, env = "CAUSAL_BOUNDS_THEME", default_value = "auto", value_parser = theme)]
+    theme: Theme,
     /// Where the neural and generative searches run: `cpu` or `cuda`.
     #[arg(long, env = "CAUSAL_BOUNDS_DEVICE", default_value = "cpu")]
     device: Device,
     #[command(flatten, next_help_heading = "Reading the data")]
     reading: ReadOptions,
+}
+
+fn theme(name: &str) -> serde_json::Result<Theme> {
+    serde_json::from_value(name.into())
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -71,6 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     for (path, chart) in [
         (&args.plot, Chart::Effects),
         (&args.sensitivity_plot, Chart::Sensitivity),
+        (&args.ladder_plot, Chart::Ladder),
     ] {
         if let Some(path) = path {
             let svg = report::plot(
@@ -78,6 +89,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
                 &result,
                 &PlotOptions {
                     chart,
+                    theme: args.theme,
                     ..PlotOptions::default()
                 },
             );
@@ -90,9 +102,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 /// Finds a mistyped output before the work is done, and never writes over an input.
 fn check_outputs(args: &Args) -> anyhow::Result<()> {
     let inputs = [&args.job, &args.data].map(|path| path.canonicalize().ok());
-    for path in [&args.csv, &args.plot, &args.sensitivity_plot]
-        .into_iter()
-        .flatten()
+    for path in [
+        &args.csv,
+        &args.plot,
+        &args.sensitivity_plot,
+        &args.ladder_plot,
+    ]
+    .into_iter()
+    .flatten()
     {
         let folder = path
             .parent()

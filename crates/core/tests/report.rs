@@ -1,7 +1,7 @@
 //! Results as a paragraph, a table, CSV and SVG.
 
 use causal_bounds_core::report::{
-    Chart, PlotOptions, plot, reading, spreadsheet_safe, to_csv, to_text,
+    Chart, PlotOptions, Theme, plot, reading, spreadsheet_safe, to_csv, to_text,
 };
 use causal_bounds_core::spec::{Report, Request};
 use serde_json::{Value, json};
@@ -129,7 +129,7 @@ fn the_reading_claims_only_what_each_status_allows() {
     );
     assert_holds(
         &read("bounded", Some([19850.25, 19850.5])),
-        "19850.25 to 19850.50",
+        "19850.25 to 19850.5 ",
     );
     assert_holds(
         &read("unbounded", Some([1.0, f64::INFINITY])),
@@ -187,4 +187,111 @@ fn a_chart_that_the_result_lacks_is_refused() {
         &plot(&request, &report, &options).unwrap_err().to_string(),
         "no sensitivity curve",
     );
+}
+
+fn read_one(at: f64, bounds: [f64; 2], interval: [f64; 2]) -> String {
+    let range = |[lower, upper]: [f64; 2]| json!({"lower": lower, "upper": upper});
+    let effect = json!({"at": {"x": at}, "status": "bounded", "bounds": range(bounds), "interval": range(interval), "ols": 1.0});
+    let (request, report) = job("x", &[effect]);
+    reading(&request, &report)
+}
+
+#[test]
+fn rounding_follows_the_width_of_the_interval() {
+    let open = f64::INFINITY;
+    for (bounds, interval, words) in [
+        (
+            [3.4032, 3.403216],
+            [2.91234, 3.89456],
+            "estimated at 3.403 (95% interval: 2.912 to 3.895)",
+        ),
+        (
+            [3.4032, 3.403216],
+            [-open, open],
+            "estimated at 3.403 (95% interval: unlimited)",
+        ),
+        (
+            [1e5 + 0.0123; 2],
+            [1e5 + 0.01, 1e5 + 0.0151],
+            "100000.0123 (95% interval: 100000.01 to 100000.0151)",
+        ),
+        (
+            [3.553e-15, 0.5],
+            [-3.553e-15, 0.75],
+            "range 0 to 0.5 (95% interval: 0 to 0.75)",
+        ),
+        ([3.553e-15, open], [3.553e-15, open], "is at least 0."),
+        ([-3.553e-15; 2], [-3.553e-15, 1e-15], "is estimated at 0."),
+        (
+            [0.1312; 2],
+            [0.00042, 5231.0],
+            "at 0.13 (95% interval: 0 to 5230)",
+        ),
+        (
+            [0.1312; 2],
+            [0.00042, 0.52314],
+            "at 0.131 (95% interval: 0.00042 to 0.523)",
+        ),
+        (
+            [-156_234.0, 501_987.0],
+            [-160_111.0, 510_222.0],
+            "-156000 to 502000",
+        ),
+    ] {
+        assert_holds(&read_one(1.0, bounds, interval), words);
+    }
+}
+
+#[test]
+fn a_dose_is_never_rounded_to_another() {
+    for (dose, words) in [
+        (2019.5, "2019.5"),
+        (1.00025, "1.00025"),
+        (1.0 / 3.0, "0.333"),
+        (0.1 + 0.2 - 0.3, "0"),
+    ] {
+        assert_holds(
+            &read_one(dose, [1.0; 2], [0.0, 2.0]),
+            &format!("x set to {words} rather"),
+        );
+    }
+}
+
+#[test]
+fn the_ladder_follows_the_headline_everywhere() {
+    let (request, mut report) = curve("bounded", Some([-5.0, 9.0]));
+    let rung = |title, status, bounds| {
+        let rung =
+            json!({"title": title, "change": {}, "effects": curve(status, bounds).1.effects});
+        serde_json::from_value(rung).unwrap()
+    };
+    report.ladder = vec![
+        rung("If <so>", "bounded", Some([2.0; 2])),
+        rung("If not", "rejected", None),
+    ];
+    assert_holds(
+        &reading(&request, &report),
+        "not settled. If <so>, at x = 3 it is estimated at 2 (95% interval: 1.5 to 2.5). If not, no model fits the data.",
+    );
+    let text = to_text(&request, &report);
+    assert_holds(
+        text.lines()
+            .find(|line| line.contains("│ If <so>"))
+            .unwrap(),
+        "1.5 to 2.5",
+    );
+    let options = PlotOptions {
+        chart: Chart::Ladder,
+        theme: Theme::Light,
+        ..PlotOptions::default()
+    };
+    let svg = plot(&request, &report, &options).unwrap();
+    assert_holds(&svg, "If &lt;so&gt;");
+    assert!(!svg.contains("dark") && drawn(&(request, report)).contains("dark"));
+    let (zero, bar) = (
+        path(&svg, "zero").unwrap()[0][0],
+        path(&svg, "bounds").unwrap(),
+    );
+    assert!(((bar[2][0] - zero) / (zero - bar[0][0]) - 1.8).abs() < 0.01);
+    assert!(path(&svg, "rejected").unwrap()[0][1] > bar[0][1]);
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::notation::text_name;
-use super::{Formula, Graph, Hedge, NodeSet, Reduction, parse};
+use super::{Finder, Formula, Graph, Hedge, NodeSet, Reduction, parse};
 use crate::{Result, refuse};
 
 /// What the ID algorithm found.
@@ -78,6 +78,22 @@ pub struct Verdict {
     pub hedge: Option<HedgeNodes>,
     /// The verdict in plain words.
     pub explanation: String,
+    /// Nodes that are instruments, each on its own. At most 200 nodes are tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instruments: Option<Vec<Instrument>>,
+    /// Up to 20 minimal sets whose adjustment gives the effect, the smallest first. `[[]]` means that no
+    /// adjustment is needed, and `[]` that none will do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adjustment_sets: Option<Vec<Vec<String>>>,
+}
+
+/// A node that moves with the treatments, and with the outcomes only through them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Instrument {
+    /// The node.
+    pub name: String,
+    /// A minimal set of covariates that it needs.
+    pub given: Vec<String>,
 }
 
 /// The witness that an effect is not identifiable: Shpitser and Pearl's F and F′.
@@ -112,7 +128,19 @@ impl Question {
         if let Some(both) = treatments.intersection(&outcomes).next() {
             refuse!("outcomes", "`{}` is also a treatment", graph.name(both));
         }
-        Verdict::of(&graph, &treatments, &outcomes, "graph")
+        let verdict = Verdict::of(&graph, &treatments, &outcomes, "graph")?;
+        let finder = Finder::new(&graph, treatments, outcomes);
+        let names = |nodes: NodeSet| graph.names_of(nodes.ones());
+        let instrument = |(node, given)| Instrument {
+            name: graph.name(node).into(),
+            given: names(given),
+        };
+        let instruments = finder.single_instruments().into_iter().map(instrument);
+        Ok(Verdict {
+            instruments: Some(instruments.collect()),
+            adjustment_sets: Some(finder.adjustment_sets().into_iter().map(names).collect()),
+            ..verdict
+        })
     }
 }
 
@@ -136,6 +164,8 @@ impl Verdict {
             latex: None,
             free_variables: Vec::new(),
             hedge: None,
+            instruments: None,
+            adjustment_sets: None,
             explanation: "The observed distribution determines this effect.".into(),
         };
         match graph.identify(treatments, outcomes, field)? {

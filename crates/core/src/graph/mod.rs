@@ -1,6 +1,7 @@
 //! Mixed graphs: reading them, walking them, and identifying effects on them. Nothing here needs data.
 
 mod build;
+mod designs;
 mod formula;
 mod identify;
 mod notation;
@@ -14,8 +15,9 @@ mod walk;
 use itertools::Itertools;
 
 pub use build::{GraphBuilder, MOST_EDGES, MOST_NODES};
+pub use designs::{Finder, Found, Instruments};
 pub use formula::Formula;
-pub use identify::{HedgeNodes, Identification, Question, Verdict};
+pub use identify::{HedgeNodes, Identification, Instrument, Question, Verdict};
 pub use parse::MOST_BYTES;
 pub use reduction::{Conditional, Hedge, Piece, Reduction};
 

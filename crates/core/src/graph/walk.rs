@@ -61,6 +61,11 @@ impl Graph {
     /// The seeds and every node that an open path joins to them once `given` is known. That
     /// includes those nodes of `given` that still matter when the rest of `given` is known.
     pub fn connected(&self, seeds: &NodeSet, given: &NodeSet) -> NodeSet {
+        self.walk(seeds, given, given)
+    }
+
+    /// Passes through a collider that is among `open`, and through any other node that is not `given`.
+    fn walk(&self, seeds: &NodeSet, given: &NodeSet, open: &NodeSet) -> NodeSet {
         // A walk enters a node by an arrow's tail (0) or its head (1).
         let mut entered = [seeds.clone(), self.set([])];
         let mut pending: Vec<(Node, bool)> = seeds.ones().map(|node| (node, false)).collect();
@@ -72,7 +77,7 @@ impl Graph {
             if !given.contains(node) {
                 go(self.children(node), true);
             }
-            if given.contains(node) == by_head {
+            if by_head && open.contains(node) || !by_head && !given.contains(node) {
                 go(self.parents(node), false);
                 go(self.siblings(node), true);
             }
@@ -84,5 +89,18 @@ impl Graph {
     /// independent. The three sets are disjoint.
     pub fn separated(&self, a: &NodeSet, b: &NodeSet, given: &NodeSet) -> bool {
         b.is_clear() || self.connected(a, given).is_disjoint(b)
+    }
+
+    /// A minimal part of `allowed` that separates `a` from `b`, and of those the nearest to `a`. If any
+    /// part does, so do the allowed ancestors (van der Zander and Liśkiewicz 2020).
+    pub fn separator(&self, a: &NodeSet, b: &NodeSet, allowed: &NodeSet) -> Option<NodeSet> {
+        let ends = a | b;
+        let ancestors = self.ancestors(&ends);
+        // A walk in the moral graph of the ancestors, where every collider is open.
+        let reach = |seeds, given: &NodeSet| self.walk(seeds, given, &ancestors);
+        let given = &(&ancestors ^ &ends) & allowed;
+        let reached = reach(a, &given);
+        let near = &reached & &given;
+        reached.is_disjoint(b).then(|| &reach(b, &near) & &near)
     }
 }

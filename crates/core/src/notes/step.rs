@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Effect, Request};
+use crate::spec::{Belief, Effect, Request};
 
 /// How a neighbouring job differs from the one that was asked.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -11,6 +11,9 @@ pub enum Step {
     HomogeneousEffects,
     StraightLine,
     Compliers,
+    FrontDoor,
+    /// For a job that the data reject.
+    Without(Belief),
 }
 
 /// A neighbouring job, solved.

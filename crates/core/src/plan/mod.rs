@@ -7,6 +7,7 @@ mod features;
 mod ladder;
 mod reduce;
 mod roles;
+mod vacuous;
 mod validate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,7 +23,7 @@ use crate::methods::discrete::Distribution;
 use crate::methods::{Fitted, Search, pack, unpack};
 use crate::notes::{Findings, Neighbour, Step};
 use crate::report::wording;
-use crate::spec::{Report, Request};
+use crate::spec::{Report, Request, Status};
 use crate::{Error, Result, threads};
 use choice::Choice;
 use context::Context;
@@ -82,11 +83,18 @@ impl Plan {
         libtorch: Option<&'static Libtorch>,
     ) -> Result<Self> {
         validate::request(request, summary)?;
-        let choice = absorbing::choose_absorbing(request, summary, libtorch)?;
+        let choice = vacuous::choose_plainly(request, summary, libtorch)?;
         features::check(&choice.request, &*choice.estimator)?;
         let mut rungs = Vec::new();
         if request.sensitivity {
-            for (step, neighbour) in ladder::neighbours(&choice.request, summary) {
+            let implied = reduce::implied_design(&choice.request);
+            let design = implied.as_ref().unwrap_or(&choice.request);
+            for (step, neighbour) in [
+                ladder::neighbours(design, summary),
+                ladder::repairs(&choice.request),
+            ]
+            .concat()
+            {
                 let alone = Request {
                     sensitivity: false,
                     ..neighbour
@@ -94,7 +102,11 @@ impl Plan {
                 rungs.extend(Self::new(&alone, summary, None).map(|plan| (step, plan)));
             }
         }
-        let of_rungs: f64 = rungs.iter().map(|(_, plan)| plan.cost).sum();
+        let of_rungs: f64 = (rungs
+            .iter()
+            .filter(|(step, _)| !matches!(step, Step::Without(_))))
+        .map(|(_, plan)| plan.cost)
+        .sum();
         Ok(Self {
             asked: request.clone(),
             columns: roles::positions(&choice.request, summary)?,
@@ -143,7 +155,10 @@ impl Plan {
                 }
             };
             if let Some(table) = for_rungs {
-                findings.ladder.extend(self.climb(&table, control)?);
+                let is_rejected = (findings.effects.iter()).any(|e| e.status == Status::Rejected);
+                findings
+                    .ladder
+                    .extend(self.climb(&table, is_rejected, control)?);
             }
             let report = Box::new(self.finish(context, findings));
             Ok(Stage::Done { report, model })
@@ -191,9 +206,12 @@ impl Plan {
     }
 
     /// Solves the rungs that other methods answer. `table` holds [`Plan::columns`].
-    fn climb(&self, table: &Table, control: &Control) -> Result<Vec<Neighbour>> {
+    fn climb(&self, table: &Table, is_rejected: bool, control: &Control) -> Result<Vec<Neighbour>> {
         let mut ladder = Vec::new();
         for (step, plan) in &self.rungs {
+            if matches!(step, Step::Without(_)) && !is_rejected {
+                continue;
+            }
             let own = self
                 .columns
                 .iter()

@@ -1,5 +1,6 @@
 //! A result as CSV, SVG and text.
 
+mod digits;
 mod plot;
 mod reading;
 mod sheet;
@@ -7,7 +8,7 @@ mod text;
 pub(crate) mod wording;
 mod words;
 
-pub use plot::{Chart, PlotOptions, plot};
+pub use plot::{Chart, PlotOptions, Theme, plot};
 pub use reading::reading;
 pub use sheet::{spreadsheet_safe, to_csv, write_table};
 pub use text::to_text;

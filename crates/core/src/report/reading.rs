@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::words::{self, point, span};
+use super::words::{self, Digits};
 use crate::spec::{Effect, Estimand, Report, Request, Status, rounded};
 
 /// What the result says, in words that can be quoted. It claims nothing that the figures do not show.
@@ -51,7 +51,6 @@ fn effects(request: &Request, report: &Report) -> Vec<String> {
     if words::is_contrast(request) {
         sentences.extend(direction(&answered));
     }
-    sentences.extend(confounding(&answered));
     for status in [
         Status::Unbounded,
         Status::Attained,
@@ -64,44 +63,71 @@ fn effects(request: &Request, report: &Report) -> Vec<String> {
             Status::Bounded => continue,
             Status::Unbounded => format!("The data and assumptions leave a side open{which}; only a further assumption can close it."),
             Status::Attained => format!("A local search gave the values{which}, so the true bounds are at least this wide."),
-            Status::Rejected => format!("No model fits the data under these assumptions{which}, so there are no bounds: at least one assumption must be loosened."),
+            Status::Rejected => match &request.assume.beliefs().map(|belief| format!("`{}`", belief.name())).collect_vec()[..] {
+                [] => format!("No model fits the data{which}, so there are no bounds: the design itself must be changed."),
+                stated => format!("No model fits the data under the design with {}{which}, so there are no bounds.", words::listed(stated)),
+            },
             Status::Unconverged => format!("The solver gave up{which}, so it gives no bounds."),
         });
     }
+    sentences.extend(ladder(request, report));
+    sentences.extend(confounding(&answered));
     sentences
+}
+
+/// What each further belief would buy.
+fn ladder(request: &Request, report: &Report) -> Vec<String> {
+    let sentence = |(index, &(title, effect)): (usize, &(&str, &Effect))| {
+        let subject = match index == 0 && report.effects.len() > 1 {
+            true => format!("at {} it", words::intervention(report, &effect.at)),
+            false => "it".into(),
+        };
+        match effect.bounds {
+            Some(_) => format!("{title}, {subject} {}.", claim(request, effect)),
+            None => format!("{title}, {}.", words::answer(request, effect)),
+        }
+    };
+    words::ladder(report)
+        .iter()
+        .skip(1)
+        .enumerate()
+        .map(sentence)
+        .collect()
+}
+
+fn claim(request: &Request, effect: &Effect) -> String {
+    let figures = words::answer(request, effect);
+    match effect.bounds {
+        Some(_) if effect.status == Status::Attained => format!("reached {figures} in the search"),
+        Some(bounds) if Digits::of(effect).point(bounds).is_some() => {
+            format!("is estimated at {figures}")
+        }
+        Some(bounds) if bounds.lower.and(bounds.upper).is_some() => {
+            format!("lies in the range {figures}")
+        }
+        Some(bounds) if bounds.lower.or(bounds.upper).is_some() => format!("is {figures}"),
+        _ => "could be anything".into(),
+    }
 }
 
 fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
     let names = words::varying(report);
     let versus = report.versus();
     let change = |&name: &&String| {
-        let to = words::level(effect.at.get(name)?);
+        let to = words::dose(report, name, effect.at.get(name)?);
         Some(match versus.as_ref().and_then(|versus| versus.get(name)) {
-            Some(from) => format!("{name} set to {to} rather than {}", words::level(from)),
+            Some(from) => format!(
+                "{name} set to {to} rather than {}",
+                words::dose(report, name, from)
+            ),
             None => format!("{name} set to {to}"),
         })
     };
-    let claim = match effect.bounds {
-        Some(bounds) if effect.status == Status::Attained => {
-            format!("reached {} in the search", span(bounds))
-        }
-        Some(bounds) if point(bounds).is_some() => format!("is estimated at {}", span(bounds)),
-        Some(bounds) if bounds.lower.and(bounds.upper).is_some() => {
-            format!("lies in the range {}", span(bounds))
-        }
-        Some(bounds) if bounds.lower.or(bounds.upper).is_some() => format!("is {}", span(bounds)),
-        _ => "could be anything".into(),
-    };
-    let interval = effect
-        .interval
-        .filter(|&interval| Some(interval) != effect.bounds);
-    let interval = interval
-        .map(|interval| format!(" ({}: {})", words::interval_name(request), span(interval)));
     format!(
-        "With {}, the {} {claim}{}.",
+        "With {}, the {} {}.",
         names.iter().filter_map(change).join(" and "),
         words::quantity(request),
-        interval.unwrap_or_default()
+        claim(request, effect)
     )
 }
 
@@ -154,10 +180,16 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
     Some(match (&pairs[..], outside) {
         ([], _) => return None,
         ([(ols, _)], 0) if effects.len() == 1 => {
-            format!("{NAIVE} gives {}, inside the interval.", rounded(*ols))
+            format!(
+                "{NAIVE} gives {}, inside the interval.",
+                Digits::of(effects[0]).number(*ols)
+            )
         }
         ([(ols, _)], _) if effects.len() == 1 => {
-            format!("{NAIVE} gives {}, outside the interval.", rounded(*ols))
+            format!(
+                "{NAIVE} gives {}, outside the interval.",
+                Digits::of(effects[0]).number(*ols)
+            )
         }
         (_, 0) => format!("{NAIVE} stays inside every interval."),
         _ if outside == effects.len() => format!("{NAIVE} falls outside every interval."),
@@ -169,7 +201,6 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
 }
 
 fn sensitivity(request: &Request, report: &Report) -> Option<String> {
-    let names = words::varying(report);
     report.sensitivity.iter().find_map(|curve| {
         let effect = report.effects.get(curve.effect)?;
         let budget = curve.interval_reaches_zero.filter(|_| {
@@ -179,7 +210,7 @@ fn sensitivity(request: &Request, report: &Report) -> Option<String> {
         })?;
         Some(format!(
             "At {}, the {} would reach zero with {} of {} ({}).",
-            words::setting_of(&effect.at, &names),
+            words::intervention(report, &effect.at),
             words::interval_name(request),
             words::budget_name(&curve.budget),
             rounded(budget),

@@ -1,11 +1,11 @@
 //! A result for a terminal.
 
-use comfy_table::{Table, presets};
+use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
 
 use super::reading;
-use super::words::{self, printable, span};
-use crate::spec::{Coefficient, Effect, Range, Report, Request, rounded};
+use super::words::{self, Digits, printable, span};
+use crate::spec::{Coefficient, Effect, Range, Report, Request, Sensitivity, rounded};
 
 const LINE_WIDTH: usize = 100;
 
@@ -14,6 +14,7 @@ pub fn to_text(request: &Request, report: &Report) -> String {
     let sections = [
         Some(wrapped(&reading(request, report), "")),
         effects(request, report),
+        ladder(request, report),
         sensitivity(report),
         comparisons(report),
         report
@@ -28,6 +29,10 @@ pub fn to_text(request: &Request, report: &Report) -> String {
 
 /// A table from its columns, without those that are empty; `None` if it has no rows.
 fn table(title: &str, columns: Vec<(String, Vec<String>)>) -> Option<String> {
+    Some(format!("{}\n{}", printable(title), grid(columns)?))
+}
+
+fn grid(columns: Vec<(String, Vec<String>)>) -> Option<Table> {
     let (names, columns): (Vec<_>, Vec<_>) = columns
         .into_iter()
         .filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
@@ -39,7 +44,7 @@ fn table(title: &str, columns: Vec<(String, Vec<String>)>) -> Option<String> {
     for row in 0..columns.first()?.len() {
         table.add_row(columns.iter().map(|cells| printable(&cells[row])));
     }
-    Some(format!("{}\n{table}", printable(title)))
+    Some(table)
 }
 
 fn column<T, Text: ToString>(
@@ -53,8 +58,11 @@ fn column<T, Text: ToString>(
 
 fn effects(request: &Request, report: &Report) -> Option<String> {
     let rows = &report.effects;
-    let treatment =
-        |name: &String| column(name, rows, |effect| effect.at.get(name).map(words::level));
+    let treatment = |name: &String| {
+        column(name, rows, |effect| {
+            Some(words::dose(report, name, effect.at.get(name)?))
+        })
+    };
     let remark = |effect: &Effect| {
         let remarks = [
             (effect.outside_data, "outside the data"),
@@ -75,12 +83,18 @@ fn effects(request: &Request, report: &Report) -> Option<String> {
         column("status", rows, |effect| {
             Some(words::status_name(effect.status))
         }),
-        column("bounds", rows, |effect| effect.bounds.map(span)),
-        column(&words::interval_name(request), rows, |effect| {
-            effect.interval.map(span)
+        column("bounds", rows, |effect| {
+            Some(Digits::of(effect).span(effect.bounds?))
         }),
-        column("OLS", rows, |effect| effect.ols.map(rounded)),
-        column("2SLS", rows, |effect| effect.two_stage.map(rounded)),
+        column(&words::interval_name(request), rows, |effect| {
+            Some(Digits::of(effect).span(effect.interval?))
+        }),
+        column("OLS", rows, |effect| {
+            Some(Digits::of(effect).number(effect.ols?))
+        }),
+        column("2SLS", rows, |effect| {
+            Some(Digits::of(effect).number(effect.two_stage?))
+        }),
         column("", rows, remark),
     ]);
     table(
@@ -93,6 +107,26 @@ fn effects(request: &Request, report: &Report) -> Option<String> {
     )
 }
 
+fn ladder(request: &Request, report: &Report) -> Option<String> {
+    let rungs = words::ladder(report);
+    let at = words::intervention(report, &rungs.get(1)?.1.at);
+    let mut table = grid(vec![
+        column("", &rungs, |(title, _)| Some(*title)),
+        column("bounds", &rungs, |(_, effect)| {
+            let figures = effect.bounds.map(|bounds| Digits::of(effect).span(bounds));
+            figures.or(Some(words::status_name(effect.status).into()))
+        }),
+        column(&words::interval_name(request), &rungs, |(_, effect)| {
+            Some(Digits::of(effect).span(effect.interval?))
+        }),
+    ])?;
+    (table.set_content_arrangement(ContentArrangement::Dynamic)).set_width(LINE_WIDTH as u16);
+    Some(format!(
+        "What each belief buys, at {}\n{table}",
+        printable(&at)
+    ))
+}
+
 fn sensitivity(report: &Report) -> Option<String> {
     let curves = report
         .sensitivity
@@ -100,23 +134,23 @@ fn sensitivity(report: &Report) -> Option<String> {
         .filter(|curve| curve.least.or(curve.interval_reaches_zero).is_some())
         .collect_vec();
     let at = &report.effects.get(curves.first()?.effect)?.at;
+    let size = |curve: &Sensitivity, budget: Option<f64>| {
+        Some(Digits::new(&[], curve.steps.iter().map(|step| step.value)).number(budget?))
+    };
     let columns = vec![
         column("budget", &curves, |curve| {
             Some(format!("{} ({})", curve.budget, curve.unit))
         }),
-        column("least allowed", &curves, |curve| curve.least.map(rounded)),
+        column("least allowed", &curves, |curve| size(curve, curve.least)),
         column("interval reaches 0", &curves, |curve| {
-            curve.interval_reaches_zero.map(rounded)
+            size(curve, curve.interval_reaches_zero)
         }),
         column("bounds reach 0", &curves, |curve| {
-            curve.bounds_reach_zero.map(rounded)
+            size(curve, curve.bounds_reach_zero)
         }),
     ];
     table(
-        &format!(
-            "Sensitivity at {}",
-            words::setting_of(at, &words::varying(report))
-        ),
+        &format!("Sensitivity at {}", words::intervention(report, at)),
         columns,
     )
 }
@@ -124,8 +158,17 @@ fn sensitivity(report: &Report) -> Option<String> {
 fn comparisons(report: &Report) -> Option<String> {
     let linear = &report.comparisons;
     let names = linear.ols.as_ref()?.keys().collect_vec();
-    let estimate =
-        |slope: &Coefficient| format!("{} ({})", rounded(slope.estimate), rounded(slope.std_error));
+    let estimate = |&Coefficient {
+                        estimate,
+                        std_error,
+                        ..
+                    }: &Coefficient| {
+        let digits = Digits::new(
+            &[Range::new(estimate - std_error, estimate + std_error)],
+            [],
+        );
+        format!("{} ({})", digits.number(estimate), digits.number(std_error))
+    };
     let set = |ranges: &[Range]| match ranges {
         [] => "empty".into(),
         _ => ranges.iter().copied().map(span).join(", or "),

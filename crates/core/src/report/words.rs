@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::spec::{Assignment, Estimand, Level, Range, Report, Request, Status, rounded};
+pub use super::digits::Digits;
+use crate::spec::{Assignment, Effect, Estimand, Level, Range, Report, Request, Status, rounded};
 
 /// Users' text without the control characters that a terminal would obey and XML forbids.
 pub fn printable(text: &str) -> String {
@@ -55,19 +56,31 @@ pub fn quantity(request: &Request) -> String {
     }
 }
 
-pub fn level(level: &Level) -> String {
-    match level {
-        Level::Number(number) if number.fract() != 0.0 => rounded(*number),
+/// A treatment's value: as it was written, or if it was computed, to a thousandth of the treatment's range.
+pub fn dose(report: &Report, name: &str, level: &Level) -> String {
+    let bins = report.histograms.get(name).map_or(&[][..], Vec::as_slice);
+    let ends = || Some((bins.first()?.from.number()?, bins.last()?.to.number()?));
+    match (level, ends()) {
+        (Level::Number(dose), Some((least, greatest)))
+            if format!("{dose:.11e}").parse() != Ok(*dose) =>
+        {
+            Digits::new(&[Range::new(0.0, (greatest - least) / 10.0)], []).number(*dose)
+        }
         _ => level.to_string(),
     }
 }
 
 /// Such as "dose = 2, arm = new".
-pub fn setting<'a>(values: impl IntoIterator<Item = (&'a String, &'a Level)>) -> String {
-    values
-        .into_iter()
-        .map(|(name, value)| format!("{name} = {}", level(value)))
-        .join(", ")
+pub fn setting(values: &Assignment) -> String {
+    let pairs = values
+        .iter()
+        .map(|(name, value)| format!("{name} = {value}"));
+    pairs.collect_vec().join(", ")
+}
+
+fn doses<'a>(report: &Report, at: impl IntoIterator<Item = (&'a String, &'a Level)>) -> String {
+    let pair = |(name, level): (&String, _)| format!("{name} = {}", dose(report, name, level));
+    at.into_iter().map(pair).join(", ")
 }
 
 /// The treatments that tell the effects apart, from one another or from `versus`.
@@ -96,9 +109,10 @@ pub fn varying(report: &Report) -> Vec<&String> {
     }
 }
 
-/// The part of an intervention that sets `names`.
-pub fn setting_of(at: &Assignment, names: &[&String]) -> String {
-    setting(at.iter().filter(|(name, _)| names.contains(name)))
+/// The part of an intervention that varies.
+pub fn intervention(report: &Report, at: &Assignment) -> String {
+    let names = varying(report);
+    doses(report, at.iter().filter(|(name, _)| names.contains(name)))
 }
 
 /// The treatments that stay fixed, such as "with age = 40"; `None` when all vary.
@@ -113,7 +127,7 @@ pub fn held_fixed(report: &Report) -> Option<String> {
         .collect_vec();
     match fixed.len() {
         0 => None,
-        1..=4 => Some(format!("with {}", setting(fixed))),
+        1..=4 => Some(format!("with {}", doses(report, fixed))),
         count => Some(format!("with {count} other treatments held fixed")),
     }
 }
@@ -133,25 +147,38 @@ pub fn interval_name(request: &Request) -> String {
     format!("{}% interval", rounded(100.0 * request.confidence))
 }
 
-/// A range's one value, when its ends differ by no more than a solver's error.
-pub fn point(range: Range) -> Option<f64> {
-    let (lower, upper) = (range.lower?, range.upper?);
-    (upper - lower <= 1e-6 * lower.abs().max(upper.abs())).then_some(lower.midpoint(upper))
+/// A range on its own.
+pub fn span(range: Range) -> String {
+    Digits::new(&[range], []).span(range)
 }
 
-/// Such as "0.1 to 0.4", "at least 0.1" or "0.25".
-pub fn span(range: Range) -> String {
-    match (range.lower, range.upper) {
-        _ if let Some(point) = point(range) => rounded(point),
-        (Some(lower), Some(upper)) if rounded(lower) == rounded(upper) => {
-            let decimals = (1.0 - (upper - lower).log10().floor()).max(0.0) as usize;
-            format!("{lower:.decimals$} to {upper:.decimals$}")
+/// Such as "0.25 (95% interval: 0.1 to 0.4)", or why there are no figures.
+pub fn answer(request: &Request, effect: &Effect) -> String {
+    let digits = Digits::of(effect);
+    let Some(bounds) = effect.bounds.map(|bounds| digits.span(bounds)) else {
+        return match effect.status {
+            Status::Rejected => "no model fits the data".into(),
+            Status::Unconverged => "the solver gave up".into(),
+            _ => "unlimited".into(),
+        };
+    };
+    match effect.interval.map(|interval| digits.span(interval)) {
+        Some(interval) if interval != bounds => {
+            format!("{bounds} ({}: {interval})", interval_name(request))
         }
-        (Some(lower), Some(upper)) => format!("{} to {}", rounded(lower), rounded(upper)),
-        (Some(lower), None) => format!("at least {}", rounded(lower)),
-        (None, Some(upper)) => format!("at most {}", rounded(upper)),
-        (None, None) => "unlimited".into(),
+        _ => bounds,
     }
+}
+
+/// The job as asked and then each rung, all for one effect: the last that has figures.
+pub fn ladder(report: &Report) -> Vec<(&str, &Effect)> {
+    let effects = &report.effects;
+    let shown = effects.iter().rposition(|effect| effect.bounds.is_some());
+    let shown = shown.unwrap_or(effects.len().saturating_sub(1));
+    let rungs = (report.ladder.iter()).map(|rung| (rung.title.as_str(), &rung.effects));
+    let all = [("As asked", effects)].into_iter().chain(rungs);
+    all.filter_map(|(title, effects)| Some((title, effects.get(shown)?)))
+        .collect()
 }
 
 pub fn capitalised(text: &str) -> String {

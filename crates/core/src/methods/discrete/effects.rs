@@ -87,8 +87,7 @@ pub fn estimate(
         if case.status == Status::Bounded {
             let (limits, range) = (case.limits, target.range());
             effect.bounds = in_units(limits.bounds(range));
-            effect.interval =
-                in_units(limits.interval(range, request.confidence, sample.degrees_of_freedom()));
+            effect.interval = in_units(limits.interval(range, request.confidence));
             effect.sharp = Some(case.is_settled || routes.has_sharp_program());
         }
         findings.effects.push(effect);
@@ -112,7 +111,7 @@ impl Job<'_> {
             return Ok(());
         };
         let counts = laws.counts(self.sample, &self.sample.masses);
-        let mut plug_in = PlugIn::new(laws, *output, self.sample, &counts);
+        let mut plug_in = PlugIn::new(laws, *output, self.sample, &counts, &self.query.treatments);
         // A sharp program also makes the estimate obey the assumptions.
         let defers = self.routes.has_sharp_program() && !self.study.request.assume.is_empty();
         let mut most_unknown: f64 = 0.0;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::errors::{Errors, Law};
 use super::sample::{Sample, cells_of};
 use super::test_level;
 use crate::Result;
@@ -159,10 +160,17 @@ fn dependence(sample: &Sample, nodes: &[Node], level: f64) -> Option<f64> {
         let in_column = f64::from(cell % width == worst.cell % width);
         *residual = (in_row - a) * (in_column - b) - worst.excess;
     }
-    let mut scores = vec![0.0; sample.rows()];
-    sample.add_scores(nodes, &residuals, &mut scores);
-    let inflation =
-        sample.moments(&scores).variance / (worst.total * a * (1.0 - a) * b * (1.0 - b));
+    let (slopes, width, mut errors) = (&residuals[..], height * width, Errors::new(sample));
+    errors.add_table(
+        nodes,
+        &Law {
+            slopes,
+            width,
+            stratum: &|_| 0,
+        },
+    );
+    let moments = errors.moments();
+    let inflation = moments.variance / (worst.total * a * (1.0 - a) * b * (1.0 - b));
     let statistic = (2.0 * worst.evidence / inflation.max(1.0)).sqrt();
-    (statistic > critical_value(level / 2.0, sample.degrees_of_freedom())).then_some(statistic)
+    (statistic > critical_value(level / 2.0, moments.degrees_of_freedom)).then_some(statistic)
 }

@@ -8,12 +8,23 @@ use crate::algebra::critical::critical_value;
 const BACKSTOP_RISK: f64 = 0.1;
 
 /// The spread of an estimate's sampling error.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Moments {
     pub variance: f64,
     /// The third moment of the observations that pull the estimate down. When they are rare, a
     /// sample that has too few of them also understates the variance.
     downward: f64,
+    pub degrees_of_freedom: f64,
+}
+
+impl Default for Moments {
+    fn default() -> Self {
+        Self {
+            variance: 0.0,
+            downward: 0.0,
+            degrees_of_freedom: f64::INFINITY,
+        }
+    }
 }
 
 impl Moments {
@@ -22,32 +33,26 @@ impl Moments {
         self.variance += times * influence * influence;
         self.downward -= times * influence.min(0.0).powi(3);
     }
-
-    /// Counts one imagined observation spread over these cells, so that an empty cell is not a certain one.
-    pub fn add_unseen(&mut self, influences: &[f64]) {
-        let share = 1.0 / influences.len() as f64;
-        influences.iter().for_each(|&one| self.add(one, share));
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.variance += other.variance;
-        self.downward += other.downward;
-    }
 }
 
 /// An estimate of a lower bound.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Limit {
     pub value: f64,
-    /// How far noise lifts `value` on average, when it is the greatest of several close formulas.
+    /// How far noise lifts `value` on average, when it is the greatest of several close formulas. It
+    /// never counts below zero, or a table that misfits by chance would look surer than one that fits.
     pub bias: f64,
     pub moments: Moments,
 }
 
 impl Limit {
     /// The true bound lies below this with probability `tail`. For a proportion it is near Wilson's limit.
-    pub fn confident(&self, tail: f64, degrees_of_freedom: f64) -> f64 {
-        let Moments { variance, downward } = self.moments;
+    pub fn confident(&self, tail: f64) -> f64 {
+        let Moments {
+            variance,
+            downward,
+            degrees_of_freedom,
+        } = self.moments;
         let z = critical_value(tail, degrees_of_freedom);
         let step = if variance > 0.0 {
             downward / variance
@@ -55,7 +60,7 @@ impl Limit {
             0.0
         };
         let shift = z * step / 2.0;
-        self.value - self.bias - z * (shift + (variance + shift * shift).sqrt())
+        self.value - self.bias.max(0.0) - z * (shift + (variance + shift * shift).sqrt())
     }
 }
 
@@ -90,28 +95,23 @@ impl Candidates {
     }
 
     /// Imbens and Manski's interval for the effect itself. Each side shares its risk among its routes.
-    pub fn interval(
-        &self,
-        range: (f64, f64),
-        confidence: f64,
-        degrees_of_freedom: f64,
-    ) -> (f64, f64) {
+    pub fn interval(&self, range: (f64, f64), confidence: f64) -> (f64, f64) {
         let (lower, upper) = self.bounds(range);
         let variance = |side| best(side, |limit| limit.moments.variance);
         let error = variance(&self.below).max(variance(&self.above)).sqrt();
         let tail = tail_for((upper - lower) / error.max(1e-12), confidence);
         let spent = self.backstop.map_or(0.0, |_| BACKSTOP_RISK * tail);
-        let end = |side: &[Limit], index: usize| {
+        // Routes that cross keep their whole errors around the point where they meet.
+        let end = |side: &[Limit], index: usize, bound: f64| {
+            let reach =
+                |limit: &Limit, tail| limit.confident(tail) - (limit.value - bound).max(0.0);
+            let backstop = self.backstop.map(|pair| reach(&pair[index], spent));
             let each = (tail - spent) / side.len() as f64;
-            let backstop = self
-                .backstop
-                .map(|pair| pair[index].confident(spent, degrees_of_freedom));
-            best(side, |limit| limit.confident(each, degrees_of_freedom))
-                .max(backstop.unwrap_or(f64::MIN))
+            best(side, |limit| reach(limit, each)).max(backstop.unwrap_or(f64::MIN))
         };
         (
-            end(&self.below, 0).clamp(range.0, lower),
-            (-end(&self.above, 1)).clamp(upper, range.1),
+            end(&self.below, 0, lower).clamp(range.0, lower),
+            (-end(&self.above, 1, -upper)).clamp(upper, range.1),
         )
     }
 }

@@ -4,6 +4,7 @@
 mod bounds;
 mod circuit;
 mod effects;
+mod errors;
 mod independence;
 mod laws;
 mod learn;

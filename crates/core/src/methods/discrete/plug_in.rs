@@ -1,22 +1,40 @@
 //! Effects read off the fitted factors, with errors by the delta method.
 
 use super::circuit::{Run, Wire};
+use super::errors::{Errors, Law};
 use super::laws::Laws;
 use super::limit::{Candidates, Limit};
-use super::sample::{Sample, State};
+use super::sample::{Sample, State, levels_in, typical_weight};
 use super::target::{Separable, Target};
+use crate::graph::Node;
 
 pub struct PlugIn<'a> {
     laws: &'a Laws,
     /// The law of the outcome.
     output: Wire,
     sample: &'a Sample,
+    treatments: &'a [Node],
+    /// For each input: the masses in its cells, and their sums of squared weights.
+    counts: &'a [Vec<f64>],
+    squares: Vec<Vec<f64>>,
     run: Run<'a>,
 }
 
 impl<'a> PlugIn<'a> {
-    pub fn new(laws: &'a Laws, output: Wire, sample: &'a Sample, counts: &'a [Vec<f64>]) -> Self {
+    pub fn new(
+        laws: &'a Laws,
+        output: Wire,
+        sample: &'a Sample,
+        counts: &'a [Vec<f64>],
+        treatments: &'a [Node],
+    ) -> Self {
         Self {
+            squares: match sample.squares == sample.masses {
+                true => counts.to_vec(),
+                false => laws.counts(sample, &sample.squares),
+            },
+            counts,
+            treatments,
             laws,
             output,
             sample,
@@ -59,16 +77,39 @@ impl<'a> PlugIn<'a> {
             let pairs = slopes.iter_mut().flatten().zip(earlier.iter().flatten());
             pairs.for_each(|(slope, earlier)| *slope += earlier);
         }
-        let mut scores = vec![0.0; self.sample.rows()];
-        for (&wire, table) in circuit.inputs.iter().zip(&slopes) {
-            (self.sample).add_scores(circuit.scope(wire), table, &mut scores);
+        let (sizes, mut errors) = (&self.sample.sizes, Errors::new(self.sample));
+        for (input, (&wire, slopes)) in circuit.inputs.iter().zip(&slopes).enumerate() {
+            let (scope, is_law) = (circuit.scope(wire), self.laws.observed.contains(&input));
+            let context = &scope[..if is_law { scope.len() - 1 } else { 0 }];
+            let width = if is_law {
+                sizes[scope[context.len()]]
+            } else {
+                slopes.len()
+            };
+            let stratum = |cell| {
+                let levels = context.iter().zip(levels_in(cell, context, sizes));
+                let untreated = levels.filter(|(node, _)| !self.treatments.contains(node));
+                untreated.fold(0, |stratum, (&node, level)| stratum * sizes[node] + level)
+            };
+            let strata = (0..slopes.len() / width).filter(|_| self.sample.clusters.is_some());
+            let strata: Vec<usize> = strata.map(stratum).collect();
+            errors.add_table(
+                scope,
+                &Law {
+                    slopes,
+                    width,
+                    stratum: &|context| strata[context],
+                },
+            );
+            let tables = [slopes, &self.counts[input], &self.squares[input]];
+            let [slopes, masses, squares] = tables.map(|table| table.chunks(width));
+            for (slopes, masses, squares) in
+                itertools::izip!(slopes, masses, squares).filter(|_| is_law)
+            {
+                errors.imagine(slopes, typical_weight(masses, squares));
+            }
         }
-        let mut moments = self.sample.moments(&scores);
-        for &input in &self.laws.observed {
-            let scope = circuit.scope(circuit.inputs[input]);
-            let contexts = slopes[input].chunks(self.sample.sizes[scope[scope.len() - 1]]);
-            contexts.for_each(|context| moments.add_unseen(context));
-        }
+        let moments = errors.moments();
         Limit {
             value,
             bias: 0.0,

@@ -1,8 +1,7 @@
-//! The rows as small integers with masses, and the sampling error of anything computed from them.
+//! The rows as small integers with masses.
 
 use itertools::Itertools;
 
-use super::limit::Moments;
 use crate::data::study::{Study, find_level};
 use crate::graph::{Graph, Node};
 use crate::spec::{Assignment, Level};
@@ -44,7 +43,7 @@ impl Groups {
     }
 
     /// The total of `values`, one for each row, in each group.
-    fn totals(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
+    pub fn totals(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
         let mut totals = vec![0.0; self.count];
         (self.of_row.iter().zip(values))
             .for_each(|(&group, value)| totals[group as usize] += value);
@@ -185,29 +184,13 @@ impl Sample {
         }
         strata
     }
+}
 
-    /// The sampling error of an estimate whose derivative by each row's mass is that row's score.
-    pub fn moments(&self, scores: &[f64]) -> Moments {
-        let mut moments = Moments::default();
-        if let Some(clusters) = &self.clusters {
-            let correction = clusters.count as f64 / (clusters.count - 1) as f64;
-            for total in clusters.totals(scores.iter().zip(&self.masses).map(|(s, m)| s * m)) {
-                moments.add(total, correction);
-            }
-        } else {
-            for ((score, mass), square) in scores.iter().zip(&self.masses).zip(&self.squares) {
-                if *square > 0.0 {
-                    moments.add(score * square / mass, mass * mass / square);
-                }
-            }
-        }
-        moments
-    }
-
-    /// The degrees of freedom of [`Sample::moments`].
-    pub fn degrees_of_freedom(&self) -> f64 {
-        let clusters = self.clusters.as_ref();
-        clusters.map_or(f64::INFINITY, |clusters| (clusters.count - 1) as f64)
+/// The weight of a typical observation in some cells, by the share of mass that such observations hold.
+pub fn typical_weight(masses: &[f64], squares: &[f64]) -> f64 {
+    match masses.iter().sum() {
+        0.0 => 1.0,
+        mass => squares.iter().sum::<f64>() / mass,
     }
 }
 

@@ -97,12 +97,12 @@ impl Target {
 
     /// A mean payoff in the outcome's units.
     pub fn effect(&self, payoff: f64) -> f64 {
-        self.unit * payoff
-            + if self.form == Form::Single {
-                self.least
-            } else {
-                0.0
-            }
+        let origin = if self.form == Form::Single {
+            self.least
+        } else {
+            0.0
+        };
+        self.unit * payoff + origin
     }
 
     pub fn outcome_range(&self) -> (f64, f64) {

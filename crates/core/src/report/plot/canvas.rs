@@ -4,6 +4,7 @@ use itertools::Itertools;
 use svg::node::element::{Description, Group, Path, Rectangle, Style, Text, Title};
 use svg::{Document, Node};
 
+use super::Theme;
 use crate::report::words::{lines, printable};
 
 pub const MARGIN: f64 = 16.0;
@@ -100,12 +101,24 @@ impl Canvas {
         self.path(class, format!("M{}{shape}", coordinates([centre])));
     }
 
+    /// An unseen box from `start` down to here, which a page can make clickable.
+    pub fn mark_rung(&mut self, rung: usize, start: f64) {
+        let area = Rectangle::new()
+            .set("y", tenths(start))
+            .set("height", tenths(self.top - start));
+        self.body.append(
+            area.set("width", self.width)
+                .set("fill", "none")
+                .set("data-rung", rung),
+        );
+    }
+
     fn path(&mut self, class: &str, data: String) {
         self.body
             .append(Path::new().set("class", class).set("d", data));
     }
 
-    pub fn finish(self, description: &str) -> String {
+    pub fn finish(self, description: &str, theme: Theme) -> String {
         let style = |theme: usize| {
             COLOURS.iter().fold(
                 include_str!("style.css").to_string(),
@@ -120,11 +133,15 @@ impl Canvas {
             .set("role", "img")
             .add(Title::new(self.title.unwrap_or_default()))
             .add(Description::new().add(svg::node::Text::new(description)))
-            .add(Style::new(format!(
-                "{}@media (prefers-color-scheme: dark) {{\n{}}}",
-                style(0),
-                style(1)
-            )))
+            .add(Style::new(match theme {
+                Theme::Auto => format!(
+                    "{}@media (prefers-color-scheme: dark) {{\n{}}}",
+                    style(0),
+                    style(1)
+                ),
+                Theme::Light => style(0),
+                Theme::Dark => style(1),
+            }))
             .add(
                 Rectangle::new()
                     .set("class", "paper")

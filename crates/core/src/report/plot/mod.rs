@@ -2,6 +2,7 @@
 
 mod canvas;
 mod curve;
+mod ladder;
 mod marks;
 mod rows;
 mod scale;
@@ -10,7 +11,7 @@ use itertools::Itertools;
 
 use super::words;
 use crate::data::table::FEW_LEVELS;
-use crate::spec::{Bin, Level, Report, Request, Sensitivity, rounded};
+use crate::spec::{Assignment, Bin, Level, Report, Request, Sensitivity, rounded};
 use crate::{Result, refuse};
 use canvas::Canvas;
 use curve::Curve;
@@ -25,6 +26,21 @@ pub enum Chart {
     Effects,
     /// The bounds as each assumption is loosened.
     Sensitivity,
+    /// The answer beside those of its neighbouring jobs.
+    Ladder,
+}
+
+/// The colours of a picture.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    /// Light or dark, as the viewer prefers.
+    #[default]
+    Auto,
+    /// For paper.
+    Light,
+    /// For a dark page.
+    Dark,
 }
 
 /// Which plot to draw, and how large.
@@ -32,9 +48,12 @@ pub enum Chart {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct PlotOptions {
-    /// `effects` (the default) or `sensitivity`.
+    /// `effects` (the default), `sensitivity` or `ladder`.
     #[param(inline, required = false)]
     pub chart: Chart,
+    /// `auto` (the default), `light` or `dark`.
+    #[param(inline, required = false)]
+    pub theme: Theme,
     /// In pixels.
     #[param(default = 760, minimum = 280, maximum = 2000, required = false)]
     pub width: u16,
@@ -44,12 +63,13 @@ impl Default for PlotOptions {
     fn default() -> Self {
         Self {
             chart: Chart::Effects,
+            theme: Theme::Auto,
             width: 760,
         }
     }
 }
 
-/// An SVG document that follows the viewer's light or dark setting.
+/// An SVG document.
 pub fn plot(request: &Request, report: &Report, options: &PlotOptions) -> Result<String> {
     if !(280..=2000).contains(&options.width) {
         refuse!("width", "must be from 280 to 2000");
@@ -62,21 +82,20 @@ pub fn plot(request: &Request, report: &Report, options: &PlotOptions) -> Result
         Chart::Sensitivity if report.sensitivity.is_empty() => {
             refuse!("chart", "this result has no sensitivity curve")
         }
+        Chart::Ladder if report.ladder.is_empty() => refuse!("chart", "this result has no ladder"),
+        Chart::Ladder => ladder::draw(&mut canvas, request, report),
         Chart::Effects => effects(&mut canvas, request, report),
         Chart::Sensitivity => report
             .sensitivity
             .iter()
             .for_each(|curve| sensitivity(&mut canvas, request, report, curve)),
     }
-    Ok(canvas.finish(&super::reading(request, report)))
+    Ok(canvas.finish(&super::reading(request, report), options.theme))
 }
 
 fn against(report: &Report) -> Option<String> {
     let versus = report.versus()?;
-    Some(format!(
-        "against {}",
-        words::setting_of(&versus, &words::varying(report))
-    ))
+    Some(format!("against {}", words::intervention(report, &versus)))
 }
 
 fn effects(canvas: &mut Canvas, request: &Request, report: &Report) {
@@ -130,7 +149,7 @@ fn effects(canvas: &mut Canvas, request: &Request, report: &Report) {
         });
         rows::Row {
             point: Point::of(row as f64, effect),
-            label: words::setting_of(&effect.at, &names),
+            label: words::intervention(report, &effect.at),
             remark: if effect.outside_data {
                 Some("outside the data".into())
             } else {
@@ -156,20 +175,18 @@ fn doses(report: &Report, treatment: &str) -> Option<Vec<Point>> {
     (points.len() >= 3).then_some(points)
 }
 
+/// Such as "Change in mean y at x = 1 against x = 0".
+fn subject(request: &Request, report: &Report, at: Option<&Assignment>) -> String {
+    let at = at.map(|at| format!("at {}", words::intervention(report, at)));
+    let parts = [Some(words::quantity(request)), at, against(report)];
+    words::capitalised(&parts.into_iter().flatten().join(" "))
+}
+
 fn sensitivity(canvas: &mut Canvas, request: &Request, report: &Report, curve: &Sensitivity) {
-    let at = report.effects.get(curve.effect).map(|effect| {
-        format!(
-            "at {}",
-            words::setting_of(&effect.at, &words::varying(report))
-        )
-    });
-    let details = [Some(words::quantity(request)), at, against(report)]
-        .into_iter()
-        .flatten()
-        .join(" ");
+    let at = report.effects.get(curve.effect).map(|effect| &effect.at);
     canvas.heading(
         &format!("Allowing for {}", words::budget_name(&curve.budget)),
-        &words::capitalised(&details),
+        &subject(request, report, at),
     );
     let points = curve.steps.iter().map(|step| Point {
         along: step.value,

@@ -8,6 +8,10 @@ use crate::spec::{Request, Rung};
 pub fn rung(asked: &Request, neighbour: Neighbour) -> Rung {
     let title = match neighbour.step {
         Step::Compliers => "Among the compliers, whose treatment the instrument changes",
+        Step::FrontDoor => {
+            "If the mediators share no hidden cause with the outcome (the front door)"
+        }
+        Step::Without(belief) => &format!("Without `{}`", belief.name()),
         Step::RankInvariance => "If the instrument never reorders individuals",
         Step::HomogeneousEffects => "If hidden causes do not change the effect",
         Step::StraightLine => {

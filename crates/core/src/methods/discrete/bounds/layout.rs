@@ -1,4 +1,4 @@
-//! Finding an instrument or a mediator in any graph.
+//! The linear programs that a graph's instruments and mediators give.
 //!
 //! Separation makes a program valid. It is also sharp if the graph has every edge that the
 //! program's own model needs, and no other node can tell anything more.
@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use crate::graph::query::Query;
-use crate::graph::{Graph, Node, NodeSet};
+use crate::graph::{Finder, Found, Graph, Instruments, Node, NodeSet};
 use crate::methods::discrete::sample::cells_of;
 use crate::spec::{Direction, Request};
 use crate::{Result, refuse};
@@ -47,8 +47,7 @@ impl Layout {
         let treatments = query.acting_treatments();
         let outcome = graph.set([query.outcomes[0]]);
         let search = Search {
-            before: graph.all_but(&(&graph.descendants(&treatments) | &outcome)),
-            back_doors: graph.without_edges_from(&treatments),
+            finder: Finder::new(graph, treatments.clone(), outcome.clone()),
             no_defiers: assume.no_defiers,
             graph,
             treatments,
@@ -121,12 +120,9 @@ impl Layout {
 
 struct Search<'a> {
     graph: &'a Graph,
-    /// The graph with no edge out of a treatment.
-    back_doors: Graph,
+    finder: Finder<'a>,
     treatments: NodeSet,
     outcome: NodeSet,
-    /// The nodes that no treatment affects.
-    before: NodeSet,
     no_defiers: bool,
     sizes: &'a [usize],
 }
@@ -151,86 +147,70 @@ impl Search<'_> {
         }
     }
 
-    /// Stratifying on a collider can spoil an instrument, so ancestors alone get a second try.
     fn instrument(&self) -> Option<Layout> {
-        let ancestors = self.graph.ancestors(&self.outcome);
-        let tries = [self.before.clone(), &self.before & &ancestors];
-        let layouts = tries
-            .iter()
-            .rev()
-            .filter_map(|known| self.instrument_among(known));
+        let kind = match self.no_defiers {
+            true => Instruments::Randomised,
+            false => Instruments::Excluded,
+        };
+        let [of_causes, of_earlier, grown] = self.finder.instruments(kind);
+        let layouts = [grown, of_causes, of_earlier].into_iter();
+        let layouts = layouts.filter_map(|found| self.with_instruments(found, kind));
         layouts.max_by_key(|layout| (layout.is_sharp, layout.arms.len()))
     }
 
-    fn instrument_among(&self, known: &NodeSet) -> Option<Layout> {
+    fn with_instruments(&self, mut found: Found, kind: Instruments) -> Option<Layout> {
         let (graph, treatments) = (self.graph, &self.treatments);
-        let tied = self.back_doors.connected(&self.outcome, known);
-        let strata = &tied & known;
-        let confounded = match self.no_defiers {
-            true => treatments.clone(),
-            false => &graph.descendants(&(&tied & treatments)) & treatments,
+        let confounded = |found: &Found| match kind {
+            Instruments::Randomised => treatments.clone(),
+            Instruments::Excluded => self.finder.confounded(&found.known),
         };
-        let randomised = treatments ^ &confounded;
-        let movers = graph.connected(&confounded, &(known | &randomised));
-        let mut instruments = &(known ^ &strata) & &movers;
-        let lay = |instruments: &NodeSet| {
-            self.layout(
-                Structure::Instrument,
-                &strata,
-                &(instruments | &randomised),
-                treatments,
-            )
-        };
+        let arms = |found: &Found| &found.nodes | &(treatments ^ &confounded(found));
+        let lay =
+            |f: &Found| self.layout(Structure::Instrument, &f.covariates, &arms(f), treatments);
         // Fewer instruments still give valid bounds.
         let mut is_whole = true;
-        while !lay(&instruments).fits(self.sizes)
-            && let Some(largest) = instruments.ones().max_by_key(|&node| self.sizes[node])
+        while !lay(&found).fits(self.sizes)
+            && let Some(largest) = found.nodes.ones().max_by_key(|&node| self.sizes[node])
         {
-            instruments.remove(largest);
+            found.known.remove(largest);
+            found = self.finder.instruments_among(&found.known, kind);
             is_whole = false;
         }
-        if self.no_defiers {
-            let indirect = self.back_doors.without_edges(&instruments, treatments);
-            let is_randomised =
-                indirect.separated(&instruments, &(treatments | &self.outcome), &strata);
-            if instruments.is_clear() || !is_randomised {
-                return None;
-            }
+        if self.no_defiers && found.nodes.is_clear() {
+            return None;
         }
-        let mut layout = lay(&instruments);
-        let arms = &instruments | &randomised;
+        let (mut layout, arms, confounded) = (lay(&found), arms(&found), confounded(&found));
         // A stand-in for a hidden instrument works like the instrument.
         let stands_in = |node: &Node| {
             graph.parents(*node).is_empty()
                 && graph.siblings(*node).iter().copied().eq(confounded.ones())
         };
         let causal_arms = graph.set(arms.ones().filter(|node| !stands_in(node)));
-        let responding = &confounded | &self.outcome;
         layout.is_sharp = is_whole
-            && self.directs(&(&strata | treatments), &self.outcome)
-            && (arms.is_clear() || self.directs(&(&strata | &causal_arms), &confounded))
-            && self.confounds(&responding)
-            && self.tells_nothing_more(&(&(known | treatments) | &self.outcome));
+            && self.directs(&(&found.covariates | treatments), &self.outcome)
+            && (arms.is_clear() || self.directs(&(&found.covariates | &causal_arms), &confounded))
+            && self.confounds(&(&confounded | &self.outcome))
+            && self.tells_nothing_more(&(&(&found.known | treatments) | &self.outcome));
         Some(layout)
     }
 
     fn mediator(&self) -> Option<Layout> {
-        let (graph, treatments) = (self.graph, &self.treatments);
-        let parents = &graph.with_parents(&self.outcome) ^ &self.outcome;
-        let mediators = graph.set(parents.difference(&self.before));
-        let responding = &mediators | &self.outcome;
-        let strata = &graph.connected(&(&responding | treatments), &self.before) & &self.before;
-        let is_valid = !mediators.is_clear()
-            && mediators.is_disjoint(treatments)
-            && self.back_doors.separated(treatments, &mediators, &strata);
-        let mut layout =
-            is_valid.then(|| self.layout(Structure::Mediator, &strata, treatments, &mediators))?;
-        layout.is_sharp = self.directs(&strata, &(&responding | treatments))
-            && self.directs(treatments, &mediators)
-            && self.confounds(&responding)
-            && self.confounds(&(treatments | &self.outcome))
-            && self.tells_nothing_more(&(&(&self.before | treatments) | &responding));
-        Some(layout)
+        let treatments = &self.treatments;
+        let lay = |found: Found| {
+            let (mediators, strata) = (&found.nodes, &found.covariates);
+            let responding = mediators | &self.outcome;
+            Layout {
+                is_sharp: self.directs(strata, &(&responding | treatments))
+                    && self.directs(treatments, mediators)
+                    && self.directs(mediators, &self.outcome)
+                    && self.confounds(&responding)
+                    && self.confounds(&(treatments | &self.outcome))
+                    && self.tells_nothing_more(&(&(&found.known | treatments) | &responding)),
+                ..self.layout(Structure::Mediator, strata, treatments, mediators)
+            }
+        };
+        let layouts = self.finder.mediators().into_iter().rev().map(lay);
+        layouts.max_by_key(|layout| (layout.is_sharp, layout.strata.len()))
     }
 
     fn directs(&self, causes: &NodeSet, effects: &NodeSet) -> bool {

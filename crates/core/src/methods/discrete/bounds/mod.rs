@@ -16,13 +16,15 @@ use itertools::Itertools;
 pub use layout::{Layout, MOST_PROGRAM_CELLS, Structure};
 pub use simplex::Halt;
 
-use super::limit::{Limit, Moments};
+use super::errors::{Errors, Law};
+use super::limit::Limit;
 use super::sample::{Sample, State};
 use super::target::Target;
+use crate::algebra::matrix::dot;
 use crate::control::Control;
 use crate::random::{Stream, stream};
 use crate::threads;
-use simplex::{NO_MISFIT, Simplex, dot};
+use simplex::{NO_MISFIT, Simplex};
 use strata::{Strata, Table};
 use types::{Class, Grid};
 
@@ -104,7 +106,7 @@ impl<'a> Program<'a> {
         let misfit = self.limit(&classes, distance)?;
         Ok(Misfit {
             size: misfit.value,
-            is_beyond_noise: misfit.confident(level, self.sample.degrees_of_freedom()) > NO_MISFIT,
+            is_beyond_noise: misfit.confident(level) > NO_MISFIT,
         })
     }
 
@@ -142,28 +144,59 @@ impl<'a> Program<'a> {
         let mut simplex = Simplex::new(&self.grid, classes, self.control);
         let rng = &mut stream(self.seed, "shake", &[]);
         let total: f64 = self.sample.masses.iter().sum();
-        let (mut value, mut bias, mut unseen) = (0.0, 0.0, Moments::default());
-        let mut scores = vec![0.0; self.sample.rows()];
-        for (stratum, rows) in self.strata.members.iter().enumerate() {
-            let table = self.strata.table(stratum, &self.grid);
-            let estimate = estimate(&mut simplex, stratum, &table)?;
-            let mut local = self.local(&mut simplex, stratum, &table, rng)?;
+        let (mut value, mut bias, mut errors) = (0.0, 0.0, Errors::new(self.sample));
+        let (width, stratum) = (self.grid.cells_per_arm, &|_| 0);
+        let mut estimates = Vec::new();
+        for (index, rows) in self.strata.members.iter().enumerate() {
+            let table = self.strata.table(index, &self.grid);
+            let estimate = estimate(&mut simplex, index, &table)?;
+            let mut local = self.local(&mut simplex, index, &table, rng)?;
             value += estimate * table.mass / total;
             bias += (local.bias + estimate - local.value) * table.mass / total;
             local.influences.iter_mut().for_each(|one| *one /= total);
-            (local.influences.chunks(self.grid.cells_per_arm))
-                .for_each(|arm| unseen.add_unseen(arm));
-            for row in rows.iter().map(|&row| row as usize) {
-                scores[row] = local.influences[self.strata.cells[row] as usize] + estimate / total;
+            let slopes = &local.influences[..];
+            for (arm, weight) in slopes
+                .chunks(width)
+                .zip(self.strata.weights(index, &self.grid))
+            {
+                errors.imagine(arm, weight);
             }
+            let cells = rows
+                .iter()
+                .map(|&row| (row as usize, self.strata.cells[row as usize] as usize));
+            errors.add(
+                cells,
+                &Law {
+                    slopes,
+                    width,
+                    stratum,
+                },
+            );
+            estimates.push(estimate);
         }
-        scores.iter_mut().for_each(|score| *score -= value / total);
-        let mut moments = self.sample.moments(&scores);
-        moments.merge(unseen);
+        // The strata's shares are a law too.
+        let slopes = &estimates
+            .iter()
+            .map(|own| (own - value) / total)
+            .collect_vec();
+        let cells = self
+            .strata
+            .of_row
+            .iter()
+            .map(|&own| own as usize)
+            .enumerate();
+        errors.add(
+            cells,
+            &Law {
+                slopes,
+                width: slopes.len(),
+                stratum,
+            },
+        );
         Ok(Limit {
             value,
             bias,
-            moments,
+            moments: errors.moments(),
         })
     }
 
@@ -185,8 +218,12 @@ impl<'a> Program<'a> {
         }
         let variance = |influences: &[f64]| -> f64 {
             let cells = influences.iter().zip(&table.probabilities).enumerate();
+            // The imagined observation tells apart formulas that differ only in empty cells.
+            let unseen = 1.0 / (table.mass * self.grid.cells_per_arm as f64);
             cells
-                .map(|(cell, (one, p))| one * one * p * table.shares[self.grid.arm(cell)])
+                .map(|(cell, (one, p))| {
+                    one * one * (p * table.shares[self.grid.arm(cell)] + unseen)
+                })
                 .sum()
         };
         let (mut lift, mut shaken_distance, mut noise_distance) = (0.0, 0.0, 0.0);

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::types::{Class, Grid, Search, Type};
 use crate::Error;
+use crate::algebra::matrix::{add_scaled, dot};
 use crate::control::Control;
 
 const TOLERANCE: f64 = 1e-9;
@@ -61,14 +62,6 @@ pub struct Simplex<'a> {
     is_priced: bool,
     /// Types found lately, with their costs.
     pool: Vec<(Type, f64)>,
-}
-
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
-    (target.iter_mut().zip(source)).for_each(|(target, source)| *target += factor * source);
 }
 
 impl<'a> Simplex<'a> {
@@ -241,7 +234,7 @@ impl<'a> Simplex<'a> {
         }
         let mut prices = vec![0.0; rows];
         for (line, column) in self.inverse.chunks(rows).zip(&self.basis) {
-            add_multiple(&mut prices, self.cost(column), line);
+            add_scaled(&mut prices, self.cost(column), line);
         }
         self.prices = prices;
         for _ in 0..1000 + 200 * rows {
@@ -303,7 +296,7 @@ impl<'a> Simplex<'a> {
             let arms = search.gains.chunks_mut(grid.cells_per_arm);
             let costs = members.costs.chunks(grid.cells_per_arm);
             for ((gains, costs), share) in arms.zip(costs).zip(&self.shares) {
-                add_multiple(gains, -share, costs);
+                add_scaled(gains, -share, costs);
             }
             search.threshold = break_even + wanted;
             search.run(members);
@@ -339,11 +332,11 @@ impl<'a> Simplex<'a> {
                 line.copy_from_slice(&pivot_line);
                 self.weights[row] = step;
             } else if direction[row].abs() > 1e-13 {
-                add_multiple(line, -direction[row], &pivot_line);
+                add_scaled(line, -direction[row], &pivot_line);
                 self.weights[row] = (self.weights[row] - step * direction[row]).max(0.0);
             }
         }
-        add_multiple(&mut self.prices, -saving, &pivot_line);
+        add_scaled(&mut self.prices, -saving, &pivot_line);
         self.basis[leaving] = column;
         true
     }

@@ -6,13 +6,15 @@ use rand_distr::StandardNormal;
 
 use super::layout::Layout;
 use super::types::Grid;
-use crate::methods::discrete::sample::Sample;
+use crate::methods::discrete::sample::{Sample, typical_weight};
 use crate::random::{Stream, stream};
 
 pub struct Strata<'a> {
     sample: &'a Sample,
     /// The sample's rows in each stratum.
     pub members: Vec<Vec<u32>>,
+    /// Each row's stratum.
+    pub of_row: Vec<u32>,
     /// Each row's cell in its stratum's table.
     pub cells: Vec<u32>,
     /// How many pairs of shaken copies each table gets.
@@ -84,6 +86,7 @@ impl<'a> Strata<'a> {
         });
         Self {
             cells: sample.cells(&layout.nodes()),
+            of_row: groups.of_row,
             sample,
             members,
             pairs,
@@ -102,6 +105,15 @@ impl<'a> Strata<'a> {
     pub fn table(&self, stratum: usize, grid: &Grid) -> Table {
         let counts = self.totals(stratum, grid.cells(), |row| self.sample.masses[row]);
         Table::new(counts, grid.cells_per_arm)
+    }
+
+    /// The weight of a typical observation in each arm.
+    pub fn weights(&self, stratum: usize, grid: &Grid) -> Vec<f64> {
+        let [masses, squares] = [&self.sample.masses, &self.sample.squares]
+            .map(|of_row| self.totals(stratum, grid.cells(), |row| of_row[row]));
+        let arms = (masses.chunks(grid.cells_per_arm)).zip(squares.chunks(grid.cells_per_arm));
+        arms.map(|(masses, squares)| typical_weight(masses, squares))
+            .collect()
     }
 
     /// Draws of the sampling error in the stratum's counts, with one imagined observation in each arm.
