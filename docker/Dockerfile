@@ -1,18 +1,21 @@
 # Build from the repository's root: docker build -f docker/Dockerfile -t causal-bounds .
 
 FROM rust:1.95-bookworm AS build
-# The build script installs the pinned libtorch with micromamba.
+# The build script installs the libtorch that crates/search/libtorch pins, with micromamba.
 COPY --from=mambaorg/micromamba:2.3.2 /bin/micromamba /usr/local/bin/
 ENV CAUSAL_BOUNDS_NATIVE_DIR=/opt/native
 WORKDIR /source
 COPY . .
+# The cache may also hold the libtorch of earlier pins, so the binary is asked which one it uses.
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
     --mount=type=cache,target=/opt/native \
-    cargo build --release --locked \
+    cargo build --release --locked --bin causal-bounds \
     && mkdir -p /image/bin /image/lib \
     && cp target/release/causal-bounds /image/bin/ \
-    && cp -a /opt/native/conda-*/lib/*.so* /image/lib/
+    && torch=$(ldd target/release/causal-bounds | awk '$1 == "libtorch_cpu.so" { print $3 }') \
+    && cp -a "$(dirname "$torch")"/*.so* /image/lib/
 
 FROM debian:bookworm-slim
 # hadolint ignore=DL3008

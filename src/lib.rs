@@ -31,6 +31,8 @@ mod server;
 pub mod api;
 mod worker;
 
+mod memory;
+
 #[doc(hidden)]
 pub mod store;
 

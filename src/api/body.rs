@@ -13,7 +13,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{AppState, Limits, Problem};
+use super::{AppState, Problem, Quotas};
 use crate::{Error, spec};
 
 /// In bytes a second. A body that trickles in more slowly runs out of time.
@@ -96,7 +96,7 @@ pub(super) struct Upload {
 }
 
 impl Upload {
-    pub async fn open(request: Request, limits: &Limits) -> Result<Self, Problem> {
+    pub async fn open(request: Request, limits: &Quotas) -> Result<Self, Problem> {
         let limit = Limit(limits.max_upload, "--max-upload");
         let (parts, body) = request.into_parts();
         let declared = body.size_hint();

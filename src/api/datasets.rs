@@ -5,6 +5,7 @@ use axum::extract::{Path, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -13,7 +14,7 @@ use uuid::Uuid;
 
 use super::paging::{self, Page};
 use super::{AppState, Caller, Problem, body, upload};
-use crate::store::{self, StoreError};
+use crate::store::{self, Erasure, StoreError};
 use crate::table::{ColumnSummary, ReadOptions};
 
 pub fn routes() -> OpenApiRouter<AppState> {
@@ -80,7 +81,10 @@ async fn upload_dataset(
 ) -> Result<impl IntoResponse, Problem> {
     let upload = body::Upload::open(request, &state.limits).await?;
     // In a task of its own, so that a client who hangs up leaves no half-stored dataset.
-    let stored = tokio::spawn(upload::store(state, owner, options, upload).in_current_span());
+    let hung_up = CancellationToken::new();
+    let _until_dropped = hung_up.clone().drop_guard();
+    let stored =
+        tokio::spawn(upload::store(state, owner, options, upload, hung_up).in_current_span());
     let dataset = stored.await.map_err(Problem::internal)??;
     let location = [(header::LOCATION, format!("/v1/datasets/{}", dataset.id))];
     Ok((StatusCode::CREATED, location, Json(Dataset::from(dataset))))
@@ -106,7 +110,7 @@ async fn list_datasets(
 ) -> Result<Json<Page<Dataset>>, Problem> {
     let window = paging::window(listing.limit, listing.after.as_deref())?;
     let found = state.store.datasets(&owner, window).await?;
-    Ok(Json(Page::new(found, window, |found| found.id.clone())))
+    Ok(Json(found.into()))
 }
 
 pub(super) fn parse_id(id: &str) -> Result<Uuid, StoreError> {
@@ -130,13 +134,20 @@ async fn get_dataset(
 ///
 /// Refused with 409 while an unfinished job uses it. Finished jobs keep their results.
 #[utoipa::path(delete, path = "/v1/datasets/{id}", tag = "datasets", params(("id" = String, Path)),
-    responses((status = 204, description = "Deleted")))]
+    responses((status = 204, description = "Deleted"),
+        (status = 202, description = "Deleted; its bytes will be erased shortly")))]
 async fn delete_dataset(
     State(state): State<AppState>,
     Caller(owner): Caller,
     Path(id): Path<String>,
 ) -> Result<StatusCode, Problem> {
     let id = parse_id(&id)?.to_string();
-    state.store.delete_dataset(&owner, &id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(deleted(state.store.delete_dataset(&owner, &id).await?))
+}
+
+pub(super) fn deleted(erasure: Erasure) -> StatusCode {
+    match erasure {
+        Erasure::Done => StatusCode::NO_CONTENT,
+        Erasure::Pending => StatusCode::ACCEPTED,
+    }
 }

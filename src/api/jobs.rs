@@ -20,10 +20,10 @@ use super::{AppState, Caller, JsonBody, Problem, blocking, datasets};
 use crate::analysis::Plan;
 use crate::spec::{Design, Report, Request};
 use crate::store::{self, JobStatus, NewJob, Progress, StoreError};
-use crate::{Error, refuse};
+use crate::{Error, memory, refuse};
 
-/// A longer `wait` is cut to this, to stay within the time-outs of proxies.
-const LONGEST_WAIT: f64 = 60.0;
+/// A longer `wait` is cut to this, to stay within the 60 seconds that proxies usually allow.
+const LONGEST_WAIT: f64 = 50.0;
 
 pub fn routes() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
@@ -191,8 +191,11 @@ async fn enqueue(
         .await
         .map_err(blame_dataset)?;
     let most = state.limits.max_job_cost.as_secs_f64();
+    let most_memory = state.limits.max_job_memory;
     let (cost, request) = blocking(move || {
-        let cost = Plan::new(&request, &dataset.summary)?.cost();
+        let plan = Plan::new(&request, &dataset.summary)?;
+        most_memory.map_or(Ok(()), |limit| memory::check_job(plan.memory(), limit))?;
+        let cost = plan.cost();
         if cost.is_nan() || cost > most {
             refuse!(
                 "request",
@@ -216,7 +219,7 @@ async fn enqueue(
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 struct Poll {
-    /// Holds the reply until the job ends or this many seconds, at most 60, have passed.
+    /// Holds the reply until the job ends or this many seconds, at most 50, have passed.
     #[param(minimum = 0)]
     wait: Option<f64>,
 }
@@ -269,7 +272,7 @@ async fn list_jobs(
 ) -> Result<Json<Page<Job>>, Problem> {
     let window = paging::window(listing.limit, listing.after.as_deref())?;
     let found = state.store.jobs(&owner, listing.status, window).await?;
-    Ok(Json(Page::new(found, window, |found| found.id.clone())))
+    Ok(Json(found.into()))
 }
 
 /// Cancel a job
@@ -286,9 +289,11 @@ async fn cancel_job(handle: JobHandle) -> Result<Json<Job>, Problem> {
 ///
 /// An unfinished job is stopped.
 #[utoipa::path(delete, path = "/v1/jobs/{id}", tag = "jobs", params(("id" = String, Path)),
-    responses((status = 204, description = "Deleted")))]
+    responses((status = 204, description = "Deleted"),
+        (status = 202, description = "Deleted; its bytes will be erased shortly")))]
 async fn delete_job(handle: JobHandle) -> Result<StatusCode, Problem> {
     let job = handle.read().await?;
-    handle.state.store.delete_job(&job.id).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(datasets::deleted(
+        handle.state.store.delete_job(&job.id).await?,
+    ))
 }

@@ -11,6 +11,7 @@ mod observe;
 mod openapi;
 mod operations;
 mod paging;
+mod prefix;
 mod problem;
 mod settings;
 mod upload;
@@ -20,13 +21,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::FromRef;
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::IntoResponse;
 use tokio::sync::Semaphore;
 use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::memory::Memory;
 use crate::store::Store;
 pub use body::JsonBody;
 pub use guard::Caller;
@@ -34,7 +36,7 @@ pub use jobs::FinishedJob;
 pub use openapi::openapi_yaml;
 pub use operations::Probes;
 pub use problem::Problem;
-pub use settings::{Access, Limits};
+pub use settings::{Access, Quotas};
 
 /// What handlers share. Clones are cheap.
 #[derive(Clone)]
@@ -42,10 +44,12 @@ pub struct AppState(Arc<Shared>);
 
 pub struct Shared {
     pub store: Store,
-    pub limits: Limits,
+    pub limits: Quotas,
     access: Access,
     known_keys: guard::KnownKeys,
-    upload_turns: upload::Turns,
+    memory: Memory,
+    /// Turns at parsing an upload while it arrives.
+    streams: Semaphore,
     probes: Probes,
 }
 
@@ -58,13 +62,14 @@ impl std::ops::Deref for AppState {
 }
 
 impl AppState {
-    pub fn new(probes: Probes, limits: Limits, access: Access) -> Self {
+    pub fn new(probes: Probes, limits: Quotas, access: Access, memory: Memory) -> Self {
         Self(Arc::new(Shared {
             store: probes.store.clone(),
             limits,
             access,
             known_keys: guard::KnownKeys::default(),
-            upload_turns: upload::Turns::default(),
+            memory,
+            streams: Semaphore::new(upload::MOST_STREAMS),
             probes,
         }))
     }
@@ -84,6 +89,7 @@ fn routes() -> OpenApiRouter<AppState> {
 /// The whole service.
 pub fn router(state: AppState) -> Router {
     let guards = ServiceBuilder::new()
+        .layer(from_fn(prefix::restore))
         .layer(from_fn_with_state(state.clone(), guard::admit))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::internal("a handler panicked").into_response()

@@ -18,6 +18,7 @@ use super::{AppState, Problem, problem};
         title = "causal-bounds",
         description = "Bounds on causal effects under hidden confounding. Upload a table, submit a job, and poll it."
     ),
+    servers((url = ".", description = "Where this description is served")),
     components(schemas(Problem))
 )]
 struct Header;

@@ -13,7 +13,7 @@ use utoipa_axum::routes;
 
 use super::Problem;
 use super::observe::Metrics;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 
 /// What any process, serving or only working, can report about itself.
 #[derive(Clone)]
@@ -57,7 +57,7 @@ async fn health() -> &'static str {
 
 /// Check that the process can serve
 ///
-/// 503 while the database does not answer, and during shutdown.
+/// 503 while the database does not answer or its disk is full, and during shutdown.
 #[utoipa::path(get, path = "/readyz", tag = "operations",
     responses((status = 200, description = "Ready", body = String)))]
 async fn readiness(State(state): State<Probes>) -> Result<&'static str, Problem> {
@@ -65,8 +65,14 @@ async fn readiness(State(state): State<Probes>) -> Result<&'static str, Problem>
         let detail = "the service is shutting down";
         return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail));
     }
-    state.store.ping().await?;
-    Ok("ok\n")
+    match state.store.check_ready().await {
+        Ok(()) => Ok("ok\n"),
+        Err(StoreError::DiskFull) => Err(Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the database's disk is full; deleting datasets or jobs makes room",
+        )),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// Read metrics for Prometheus

@@ -5,12 +5,12 @@ use utoipa::ToSchema;
 
 use super::Problem;
 use crate::Error;
-use crate::store::Window;
+use crate::store::{Stretch, Window};
 
 const USUAL_LIMIT: u32 = 50;
 const LARGEST_LIMIT: u32 = 200;
 
-/// Part of a list, newest first.
+/// Part of a list, newest first. Large items make a page shorter than its `limit`.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Page<T> {
     items: Vec<T>,
@@ -19,7 +19,6 @@ pub(super) struct Page<T> {
     next: Option<String>,
 }
 
-/// The window for a page: one item longer, to learn whether another page follows.
 pub(super) fn window(limit: Option<u32>, after: Option<&str>) -> Result<Window, Problem> {
     let limit = limit.unwrap_or(USUAL_LIMIT);
     if !(1..=LARGEST_LIMIT).contains(&limit) {
@@ -29,17 +28,15 @@ pub(super) fn window(limit: Option<u32>, after: Option<&str>) -> Result<Window, 
     let after = after.map(str::parse).transpose();
     Ok(Window {
         after: after.map_err(|_| Error::field("after", "it must be the `next` of a page"))?,
-        limit: limit + 1,
+        limit,
     })
 }
 
-impl<T> Page<T> {
-    pub fn new<S: Into<T>>(mut found: Vec<S>, window: Window, id: fn(&S) -> String) -> Self {
-        let more = found.len() == window.limit as usize;
-        found.truncate(window.limit as usize - 1);
+impl<S: Into<T>, T> From<Stretch<S>> for Page<T> {
+    fn from(found: Stretch<S>) -> Self {
         Self {
-            next: found.last().filter(|_| more).map(id),
-            items: found.into_iter().map(S::into).collect(),
+            items: found.items.into_iter().map(S::into).collect(),
+            next: found.next,
         }
     }
 }

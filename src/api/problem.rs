@@ -116,10 +116,10 @@ impl From<StoreError> for Problem {
                 tracing::error!(%error, "request refused");
                 Self::new(
                     StatusCode::INSUFFICIENT_STORAGE,
-                    "the service's disk is full, so nothing was stored",
+                    "the service's disk is full, so nothing was stored; deleting datasets or jobs makes room",
                 )
             }
-            StoreError::Broken(cause) => Self::internal(cause),
+            StoreError::Refused(_) | StoreError::Broken(_) => Self::internal(error),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{graph, refuse, table};
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Limits")]
-pub struct Limits {
+pub struct Quotas {
     /// Largest upload, before and after decompression
     #[arg(long, env = "CAUSAL_BOUNDS_MAX_UPLOAD", value_name = "SIZE")]
     #[arg(default_value_t = ByteSize(table::Limits::default().bytes))]
@@ -34,6 +34,9 @@ pub struct Limits {
     #[arg(long, env = "CAUSAL_BOUNDS_MAX_JOB_COST", value_name = "TIME")]
     #[arg(default_value = "24h", value_parser = humantime::parse_duration)]
     pub max_job_cost: Duration,
+    /// The most memory that a worker has for one job, if that is known.
+    #[arg(skip)]
+    pub max_job_memory: Option<ByteSize>,
     /// Most unfinished jobs for each key
     #[arg(long, env = "CAUSAL_BOUNDS_MAX_QUEUE", value_name = "N")]
     #[arg(default_value_t = 10_000)]
@@ -44,7 +47,7 @@ pub struct Limits {
     pub client_timeout: Duration,
 }
 
-impl Limits {
+impl Quotas {
     pub(super) fn check_graph(&self, text: &str, field: &str) -> crate::Result<()> {
         if text.len() as u64 > self.max_graph.0 {
             refuse!(

@@ -28,6 +28,8 @@ enum Action {
     Rotate { name: String },
     /// Stop a key from working. Its datasets and jobs are kept
     Revoke { name: String },
+    /// Give a key the datasets and jobs that were made before there were keys
+    Adopt { name: String },
 }
 
 fn parse_name(name: &str) -> Result<String, &'static str> {
@@ -58,6 +60,11 @@ async fn act(store: &Store, action: Action) -> anyhow::Result<()> {
                 "{}",
                 store.create_key(&name).await?.with_context(taken)?
             )?;
+            if store.has_unowned().await? {
+                eprintln!(
+                    "No key sees what was stored before there were keys; `keys adopt {name}` gives it to this one."
+                );
+            }
         }
         Action::Rotate { name } => {
             writeln!(
@@ -67,6 +74,10 @@ async fn act(store: &Store, action: Action) -> anyhow::Result<()> {
             )?;
         }
         Action::Revoke { name } => ensure!(store.revoke_key(&name).await?, unknown(name)),
+        Action::Adopt { name } => {
+            let (datasets, jobs) = store.adopt(&name).await?.context(unknown(name))?;
+            writeln!(out, "datasets: {datasets}, jobs: {jobs}")?;
+        }
         Action::List => {
             for key in store.keys().await? {
                 let created = humantime::format_rfc3339_seconds(key.created_at);

@@ -29,6 +29,8 @@ enum Command {
     Simulate(simulate::Args),
     /// Make, list and revoke API keys
     Keys(keys::Args),
+    /// Create or update the database's tables, as any other command would
+    Migrate(database::Database),
     /// Print the API's OpenAPI description
     Openapi,
 }
@@ -41,6 +43,10 @@ pub fn main() -> ExitCode {
         Command::Identify(args) => identify::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Keys(args) => keys::run(args),
+        Command::Migrate(database) => database.with_store(async |store| {
+            store.close().await;
+            Ok(())
+        }),
         Command::Openapi => run::unless_pipe_closed(stdout().write_all(openapi_yaml().as_bytes())),
     };
     match outcome {

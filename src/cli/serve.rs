@@ -7,7 +7,7 @@ use anyhow::ensure;
 use tracing_subscriber::EnvFilter;
 
 use super::database::Database;
-use crate::api::{Access, Limits};
+use crate::api::{Access, Quotas};
 use crate::server::{self, Role};
 
 #[derive(Debug, clap::Args)]
@@ -19,7 +19,7 @@ pub struct ServeArgs {
     #[command(flatten)]
     process: Process,
     #[command(flatten)]
-    limits: Limits,
+    limits: Quotas,
     #[command(flatten)]
     access: Access,
 }

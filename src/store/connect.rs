@@ -7,15 +7,17 @@ use std::time::Duration;
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
+use super::disk::Disk;
 use super::{Dialect, PATIENCE, POSTGRES, Result, SQLITE, Store, StoreError, lookup, promptly};
 
 /// `Store::flush` stands in for `synchronous = FULL`. A writer folds the log into the main file only
-/// if `fold_log` has let it grow to 128 MiB.
+/// if `Disk` has let it grow to 128 MiB. `secure_delete` overwrites what is deleted.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 8000; PRAGMA synchronous = NORMAL;
-    PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 150000000";
+    PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 150000000; PRAGMA secure_delete = ON";
 /// Room for a whole transaction of an upload.
 const SQLITE_WRITER_SETTINGS: &str = "PRAGMA cache_size = -8000";
-const FOLD_INTERVAL: Duration = Duration::from_secs(1);
+/// Emptying the log holds up the writers while it waits.
+const SQLITE_FOLDER_SETTINGS: &str = "PRAGMA busy_timeout = 250";
 /// A frozen process must not keep its row locks.
 const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'; SET jit = off";
 const POSTGRES_QUEUE_SETTINGS: &str = "SET synchronous_commit = off";
@@ -44,20 +46,22 @@ impl Store {
         use_write_ahead_log(&mut connection).await?;
         migrate(connection, &SQLITE, "SELECT 1").await?;
 
-        let mut log = std::fs::canonicalize(file)?.into_os_string();
-        log.push("-wal");
         let readers = pool_options(4, &[SQLITE_SETTINGS]).connect_lazy(&url)?;
         let writers =
             pool_options(1, &[SQLITE_SETTINGS, SQLITE_WRITER_SETTINGS]).connect_lazy(&url)?;
-        tokio::spawn(fold_log(readers.clone()));
+        let folder =
+            pool_options(1, &[SQLITE_SETTINGS, SQLITE_FOLDER_SETTINGS]).connect_lazy(&url)?;
+        let disk = Disk::new(Path::new(file), folder, writers.clone())?;
         Ok(Self {
-            log: Some(Path::new(&log).into()),
+            disk: Some(Arc::new(disk)),
             ..Self::new(readers, writers.clone(), writers, &SQLITE)
         })
     }
 
     async fn open_postgres(url: &str) -> Result<Self> {
-        let connection = promptly(AnyConnection::connect(url)).await?;
+        let connection = promptly(AnyConnection::connect(url)).await;
+        let mut connection = connection.map_err(advise_on_pooler)?;
+        check_encoding(&mut connection).await?;
         let lock = "SELECT pg_advisory_xact_lock(hashtext('causal_bounds'))";
         migrate(connection, &POSTGRES, lock).await?;
 
@@ -80,7 +84,7 @@ impl Store {
             readers,
             writers,
             queue,
-            log: None,
+            disk: None,
             dialect,
         }
     }
@@ -109,12 +113,36 @@ fn pool_options(size: u32, settings: &'static [&'static str]) -> AnyPoolOptions 
         })
 }
 
-/// Copies SQLite's log into the main file, so that no request waits for that. A fault, such as a full
-/// disk, loses nothing, and the writers report it.
-async fn fold_log(pool: AnyPool) {
-    while !pool.is_closed() {
-        tokio::time::sleep(FOLD_INTERVAL).await;
-        let _ = pool.execute("PRAGMA wal_checkpoint(PASSIVE)").await;
+/// sqlx always sends this parameter, and its `Any` driver has no way to leave it out.
+fn advise_on_pooler(error: StoreError) -> StoreError {
+    match error {
+        StoreError::Unavailable(cause) if cause.contains("extra_float_digits") => {
+            StoreError::Refused(format!(
+                "{cause}; add `ignore_startup_parameters = extra_float_digits` to pgbouncer.ini"
+            ))
+        }
+        other => other,
+    }
+}
+
+fn advise_on_rights(error: sqlx::Error) -> StoreError {
+    match error.into() {
+        StoreError::Refused(cause) => StoreError::Refused(format!(
+            "{cause}; the schema is out of date, so run `causal-bounds migrate` as the database's owner"
+        )),
+        other => other,
+    }
+}
+
+/// Any other encoding refuses some users' names and some results. SQL_ASCII stores bytes as they are.
+async fn check_encoding(connection: &mut AnyConnection) -> Result<()> {
+    let query = sqlx::query_scalar("SELECT current_setting('server_encoding')");
+    let encoding: String = query.fetch_one(connection).await?;
+    match &*encoding {
+        "UTF8" | "SQL_ASCII" => Ok(()),
+        _ => Err(StoreError::Broken(format!(
+            "its encoding is {encoding}, which cannot hold all text; use a database made with `createdb -E UTF8 -T template0`"
+        ))),
     }
 }
 
@@ -138,8 +166,12 @@ async fn migrate(
 ) -> Result<()> {
     let mut tx = connection.begin_with(dialect.begin).await?;
     tx.execute(lock).await?;
-    tx.execute("CREATE TABLE IF NOT EXISTS schema_version (version BIGINT PRIMARY KEY)")
-        .await?;
+    // A role that may only read and write is refused even `CREATE TABLE IF NOT EXISTS`.
+    let has_schema = sqlx::query_scalar::<_, i64>(dialect.has_schema);
+    if has_schema.fetch_one(&mut *tx).await? == 0 {
+        let create = "CREATE TABLE schema_version (version BIGINT PRIMARY KEY)";
+        tx.execute(create).await.map_err(advise_on_rights)?;
+    }
     let found: i64 = sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM schema_version")
         .fetch_one(&mut *tx)
         .await?;
@@ -150,7 +182,8 @@ async fn migrate(
         )));
     }
     for version in found + 1..=known {
-        tx.execute(dialect.migrations[version as usize - 1]).await?;
+        let migration = dialect.migrations[version as usize - 1];
+        tx.execute(migration).await.map_err(advise_on_rights)?;
         sqlx::query("INSERT INTO schema_version VALUES ($1)")
             .bind(version)
             .execute(&mut *tx)

@@ -2,9 +2,11 @@
 
 use std::time::SystemTime;
 
+use sqlx::FromRow;
+use sqlx::any::AnyRow;
 use uuid::Uuid;
 
-use super::{Result, Store, StoreError, Window, check_format, time};
+use super::{Erasure, Result, Store, StoreError, Stretch, Window, check_format, time};
 use crate::table::Summary;
 
 #[derive(Debug, Clone)]
@@ -18,7 +20,8 @@ pub struct Dataset {
 
 type Row = (String, Option<String>, i64, i64, String);
 
-const SELECT: &str = "SELECT id, name, created_at, format, summary FROM datasets WHERE whole = 1";
+const SELECT: &str =
+    "SELECT id, name, created_at, format, summary FROM datasets WHERE whole = 1 AND";
 
 pub(super) fn from_row((id, name, created_at, format, summary): Row) -> Result<Dataset> {
     check_format(format)?;
@@ -32,7 +35,7 @@ pub(super) fn from_row((id, name, created_at, format, summary): Row) -> Result<D
 
 impl Store {
     pub async fn dataset(&self, owner: &str, id: Uuid) -> Result<Dataset> {
-        let row = sqlx::query_as(self.dialect.sql(&[SELECT, "AND id = $1 AND owner = $2"]))
+        let row = sqlx::query_as(self.dialect.sql(&[SELECT, "id = $1 AND owner = $2"]))
             .bind(id.to_string())
             .bind(owner)
             .fetch_optional(&self.readers)
@@ -40,15 +43,13 @@ impl Store {
         from_row(row.ok_or(StoreError::NoDataset)?)
     }
 
-    pub async fn datasets(&self, owner: &str, window: Window) -> Result<Vec<Dataset>> {
-        let rest = "AND owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
-        let rows = sqlx::query_as(self.dialect.sql(&[SELECT, rest]))
-            .bind(owner)
-            .bind(window.ceiling())
-            .bind(i64::from(window.limit))
-            .fetch_all(&self.readers)
-            .await?;
-        rows.into_iter().map(from_row).collect()
+    pub async fn datasets(&self, owner: &str, window: Window) -> Result<Stretch<Dataset>> {
+        let sizes = sqlx::query_as(
+            "SELECT id, CAST(octet_length(summary) AS BIGINT) FROM datasets
+             WHERE whole = 1 AND owner = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
+        );
+        let read = |row: &AnyRow| from_row(Row::from_row(row)?);
+        self.stretch(sizes.bind(owner), window, SELECT, read).await
     }
 
     /// The encoded columns at `positions`, in that order. Neighbours share a query.
@@ -67,7 +68,12 @@ impl Store {
     }
 
     /// Removes a dataset that no unfinished job uses. Finished jobs keep their results.
-    pub async fn delete_dataset(&self, owner: &str, id: &str) -> Result<()> {
+    pub async fn delete_dataset(&self, owner: &str, id: &str) -> Result<Erasure> {
+        self.freeing(|| self.hide_dataset(owner, id)).await?;
+        self.conclude(self.purge_dataset(id)).await
+    }
+
+    pub(super) async fn hide_dataset(&self, owner: &str, id: &str) -> Result<()> {
         let mut tx = self.begin().await?;
         // This waits for submissions in progress, which hold a shared lock on the row.
         let hidden = sqlx::query(
@@ -87,16 +93,22 @@ impl Store {
         if user.is_some() {
             return Err(StoreError::DatasetInUse);
         }
-        tx.commit().await?;
-        self.purge_dataset(id).await?;
-        self.flush().await
+        Ok(tx.commit().await?)
     }
 
     /// Frees the space of a dataset that is not whole.
     pub(super) async fn purge_dataset(&self, id: &str) -> Result<()> {
+        // So few that the log of their overwriting fits on a full disk.
         const SOME_CHUNKS: &str = "DELETE FROM blobs WHERE parent = $1 AND (part, chunk) IN
-            (SELECT part, chunk FROM blobs WHERE parent = $1 LIMIT 64)";
-        let delete = |statement| sqlx::query(statement).bind(id).execute(&self.writers);
+            (SELECT part, chunk FROM blobs WHERE parent = $1 LIMIT 4)";
+        let delete = |statement: &'static str| {
+            self.freeing(move || async move {
+                Ok(sqlx::query(statement)
+                    .bind(id)
+                    .execute(&self.writers)
+                    .await?)
+            })
+        };
         while delete(SOME_CHUNKS).await?.rows_affected() > 0 {}
         delete("DELETE FROM datasets WHERE id = $1").await?;
         Ok(())

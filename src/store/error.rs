@@ -1,5 +1,10 @@
 //! Why the store did not do what was asked.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use sqlx::error::DatabaseError;
+use sqlx::sqlite::SqliteError;
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum StoreError {
     #[error("no such dataset")]
@@ -15,22 +20,58 @@ pub enum StoreError {
     Unavailable(String),
     #[error("the disk is full")]
     DiskFull,
+    /// The database said no, and would again.
+    #[error("the database refused: {0}")]
+    Refused(String),
     /// Trying again will not help.
     #[error("{0}")]
     Broken(String),
 }
 
-const SQLITE_FULL: &str = "13";
-const POSTGRES_DISK_FULL: &str = "53100";
+/// The database has said that its disk is full, and has not been seen to have room since.
+pub(super) static SAID_FULL: AtomicBool = AtomicBool::new(false);
+
+/// Only the faults listed here pass with time or an operator's help.
+fn classify(error: &dyn DatabaseError) -> StoreError {
+    use libsqlite3_sys as sqlite;
+
+    let code = error.code().unwrap_or_default();
+    let (is_full, may_pass) = if error.try_downcast_ref::<SqliteError>().is_some() {
+        let code: i32 = code.parse().unwrap_or_default();
+        let passing = [
+            sqlite::SQLITE_BUSY,
+            sqlite::SQLITE_LOCKED,
+            sqlite::SQLITE_NOMEM,
+            sqlite::SQLITE_READONLY,
+            sqlite::SQLITE_INTERRUPT,
+            sqlite::SQLITE_IOERR,
+            sqlite::SQLITE_CANTOPEN,
+            sqlite::SQLITE_PROTOCOL,
+        ];
+        let is_full = matches!(code, sqlite::SQLITE_FULL | sqlite::SQLITE_IOERR_SHMSIZE);
+        (is_full, passing.contains(&(code & 0xff)))
+    } else {
+        // SQLSTATE classes: connection, transaction state (a standby), log-in, no such database,
+        // deadlock, resources, locks, shutdown, and input or output.
+        let passing = ["08", "25", "28", "3D", "40", "53", "55", "57", "58"];
+        let may_pass = passing.iter().any(|class| code.starts_with(class));
+        (code == "53100", may_pass)
+    };
+    if is_full {
+        SAID_FULL.store(true, Relaxed);
+        StoreError::DiskFull
+    } else if may_pass {
+        StoreError::Unavailable(error.message().into())
+    } else {
+        StoreError::Refused(error.message().into())
+    }
+}
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls};
         match &error {
-            Database(cause) => match cause.code().as_deref() {
-                Some(SQLITE_FULL | POSTGRES_DISK_FULL) => Self::DiskFull,
-                _ => Self::Unavailable(cause.message().into()),
-            },
+            Database(cause) => classify(&**cause),
             Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed => {
                 Self::Unavailable(error.to_string())
             }

@@ -10,7 +10,10 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::tasks::{self, MODEL_PART};
-use super::{JSON_FORMAT, Result, Step, Store, StoreError, Window, blobs, check_format, time};
+use super::{
+    Erasure, JSON_FORMAT, Result, Step, Store, StoreError, Stretch, Window, blobs, check_format,
+    time,
+};
 use crate::spec::Request;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -139,7 +142,9 @@ impl Store {
     pub async fn submit(&self, new: NewJob<'_>, queue_limit: u32) -> Result<Job> {
         let id = Uuid::now_v7().to_string();
         let request = serde_json::value::to_raw_value(new.request)?;
-        let mut tx = self.begin().await?;
+        let mut tx = self
+            .begin_storing(&self.writers, request.get().len())
+            .await?;
         let unfinished: i64 = sqlx::query_scalar(self.sql(
             "SELECT (SELECT COUNT(*) FROM jobs WHERE owner = $2 AND state = 'open')
              FROM datasets WHERE id = $1 AND owner = $2 AND whole = 1 {for_share}",
@@ -223,17 +228,18 @@ impl Store {
         owner: &str,
         status: Option<JobStatus>,
         window: Window,
-    ) -> Result<Vec<Job>> {
-        let rest =
-            "owner = $1 AND id < $2 AND status = COALESCE($3, status) ORDER BY id DESC LIMIT $4";
-        let rows = sqlx::query(self.dialect.sql(&[SELECT, rest]))
-            .bind(owner)
-            .bind(window.ceiling())
-            .bind(status.map(JobStatus::name))
-            .bind(i64::from(window.limit))
-            .fetch_all(&self.readers)
-            .await?;
-        rows.iter().map(from_row).collect()
+    ) -> Result<Stretch<Job>> {
+        let sizes = sqlx::query_as(self.dialect.sql(&[
+            "SELECT id, CAST(octet_length(request) AS BIGINT) + COALESCE(octet_length(outcome), 0) FROM (",
+            SELECT,
+            "owner = $1 AND status = COALESCE($2, status) AND id < $3) AS listed
+             ORDER BY id DESC LIMIT $4",
+        ]));
+        let sizes = sizes.bind(owner).bind(status.map(JobStatus::name));
+        let mut found = self.stretch(sizes, window, SELECT, from_row).await?;
+        // A job may have moved on between the two queries.
+        (found.items).retain(|job| status.is_none_or(|status| status == job.status));
+        Ok(found)
     }
 
     /// The model that a job's first task left, if any.
@@ -243,24 +249,35 @@ impl Store {
 
     /// Cancels a job, unless it has ended.
     pub async fn cancel(&self, id: &str) -> Result<()> {
-        let mut tx = self.begin().await?;
-        self.end(&mut tx, id, JobStatus::Cancelled, None).await?;
-        tx.commit().await?;
+        let cancel = || async {
+            let mut tx = self.begin().await?;
+            self.end(&mut tx, id, JobStatus::Cancelled, None).await?;
+            Ok(tx.commit().await?)
+        };
+        self.freeing(cancel).await?;
         self.signals.job_ended(id);
         self.flush().await
     }
 
     /// Removes a job, which also stops it.
-    pub async fn delete_job(&self, id: &str) -> Result<()> {
-        let mut tx = self.begin().await?;
-        sqlx::query("DELETE FROM jobs WHERE id = $1")
-            .bind(id)
-            .execute(&mut *tx)
-            .await?;
-        blobs::delete_all(&mut tx, id).await?;
-        tx.commit().await?;
+    pub async fn delete_job(&self, id: &str) -> Result<Erasure> {
+        self.remove_job(id).await?;
+        self.conclude(async { Ok(()) }).await
+    }
+
+    pub(super) async fn remove_job(&self, id: &str) -> Result<()> {
+        let remove = || async {
+            let mut tx = self.begin().await?;
+            sqlx::query("DELETE FROM jobs WHERE id = $1")
+                .bind(id)
+                .execute(&mut *tx)
+                .await?;
+            blobs::delete_all(&mut tx, id).await?;
+            Ok(tx.commit().await?)
+        };
+        self.freeing(remove).await?;
         self.signals.job_ended(id);
-        self.flush().await
+        Ok(())
     }
 
     /// The one way into a final state. It does nothing to a job that is already in one.

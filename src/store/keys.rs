@@ -52,6 +52,38 @@ impl Store {
         Ok(revoked.rows_affected() > 0)
     }
 
+    /// Gives a key the datasets and jobs that were made with no key, and counts them. Nothing if there
+    /// is no such key.
+    pub async fn adopt(&self, name: &str) -> Result<Option<(u64, u64)>> {
+        if !self.keys().await?.iter().any(|key| key.name == name) {
+            return Ok(None);
+        }
+        let mut tx = self.begin().await?;
+        let mut counts = Vec::new();
+        for statement in [
+            "UPDATE datasets SET owner = $1 WHERE owner = ''",
+            "UPDATE jobs SET idempotency_key = NULL WHERE owner = ''
+                AND idempotency_key IN (SELECT idempotency_key FROM jobs WHERE owner = $1)",
+            "UPDATE jobs SET owner = $1 WHERE owner = ''",
+            "UPDATE tasks SET owner = $1 WHERE owner = ''",
+        ] {
+            let changed = sqlx::query(statement).bind(name).execute(&mut *tx).await?;
+            counts.push(changed.rows_affected());
+        }
+        tx.commit().await?;
+        self.flush().await?;
+        Ok(Some((counts[0], counts[2])))
+    }
+
+    /// Whether there is anything to [`adopt`](Self::adopt).
+    pub async fn has_unowned(&self) -> Result<bool> {
+        let any = "SELECT id FROM datasets WHERE owner = '' UNION ALL SELECT id FROM jobs WHERE owner = '' LIMIT 1";
+        Ok(sqlx::query(any)
+            .fetch_optional(&self.readers)
+            .await?
+            .is_some())
+    }
+
     pub async fn keys(&self) -> Result<Vec<Key>> {
         let rows: Vec<(String, i64, Option<String>)> =
             sqlx::query_as("SELECT name, created_at, hash FROM api_keys ORDER BY name")

@@ -3,30 +3,31 @@
 mod blobs;
 mod connect;
 mod datasets;
+mod disk;
 mod error;
 mod jobs;
 mod keys;
+mod listing;
 mod lookup;
 mod new_dataset;
 mod signals;
+mod space;
 mod tasks;
 mod upkeep;
 
-use std::fs::File;
-use std::io::ErrorKind;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use sqlx::{Any, AnyPool, AssertSqlSafe, Transaction};
-use uuid::Uuid;
 
 pub use datasets::Dataset;
 pub use error::StoreError;
 pub use jobs::{Failure, Job, JobStatus, NewJob, Progress};
 pub use keys::Key;
+pub use listing::{Stretch, Window};
 pub use new_dataset::NewDataset;
 pub use signals::Watch;
+pub use space::Erasure;
 pub use tasks::{Output, Step, Task, Wanted};
 pub use upkeep::Backlog;
 
@@ -47,8 +48,8 @@ pub struct Store {
     /// For the writes of workers, which do not wait for the disk: a power cut may lose the last
     /// of them, and those tasks then run again. On SQLite this is `writers`.
     queue: AnyPool,
-    /// SQLite's write-ahead log.
-    log: Option<Arc<Path>>,
+    /// SQLite's files.
+    disk: Option<Arc<disk::Disk>>,
     dialect: &'static Dialect,
     signals: Arc<signals::Signals>,
     lookups: lookup::Lookups,
@@ -57,6 +58,8 @@ pub struct Store {
 /// The few phrases in which the two databases differ.
 struct Dialect {
     migrations: &'static [&'static str],
+    /// Counts the tables named `schema_version`.
+    has_schema: &'static str,
     begin: &'static str,
     /// Stands for `{now}`.
     now: &'static str,
@@ -75,6 +78,7 @@ const SQLITE: Dialect = Dialect {
         include_str!("../../migrations/sqlite/0001_start.sql"),
         include_str!("../../migrations/0002_restart_searches.sql"),
     ],
+    has_schema: "SELECT COUNT(*) FROM sqlite_schema WHERE name = 'schema_version'",
     begin: "BEGIN IMMEDIATE",
     now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
     skip_locked: "",
@@ -88,6 +92,7 @@ const POSTGRES: Dialect = Dialect {
         include_str!("../../migrations/postgres/0001_start.sql"),
         include_str!("../../migrations/0002_restart_searches.sql"),
     ],
+    has_schema: "SELECT COUNT(*) FROM pg_class WHERE relname = 'schema_version' AND pg_table_is_visible(oid)",
     begin: "BEGIN",
     now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
     skip_locked: "FOR UPDATE SKIP LOCKED",
@@ -109,20 +114,6 @@ impl Dialect {
     }
 }
 
-/// A stretch of a list that runs from newest to oldest.
-#[derive(Debug, Clone, Copy)]
-pub struct Window {
-    pub after: Option<Uuid>,
-    pub limit: u32,
-}
-
-impl Window {
-    /// Ids grow with time, so the window holds ids below this one.
-    fn ceiling(self) -> String {
-        self.after.unwrap_or(Uuid::max()).to_string()
-    }
-}
-
 impl Store {
     fn sql(&self, template: &'static str) -> AssertSqlSafe<String> {
         self.dialect.sql(&[template])
@@ -133,29 +124,19 @@ impl Store {
     }
 
     /// Makes what `writers` have committed survive a power cut; call it before acknowledging.
-    /// Postgres has already done so. SQLite would do it under its one write lock, so it is told
-    /// not to, and its log is flushed here while other writers go on.
+    /// Postgres has already done so.
     async fn flush(&self) -> Result<()> {
-        let Some(log) = self.log.clone() else {
-            return Ok(());
-        };
-        let flush = move || match File::open(log) {
-            // The log is removed only once the main file safely holds all of it.
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            log => log?.sync_data(),
-        };
-        let flushed = tokio::task::spawn_blocking(flush).await;
-        Ok(flushed.map_err(std::io::Error::from)??)
-    }
-
-    /// Succeeds when the database answers.
-    pub async fn ping(&self) -> Result<()> {
-        let query = sqlx::query("SELECT version FROM schema_version");
-        promptly(query.execute(&self.readers)).await.map(drop)
+        match &self.disk {
+            Some(disk) => disk.flush().await,
+            None => Ok(()),
+        }
     }
 
     /// Closes every connection, which lets SQLite fold its log into the main file.
     pub async fn close(&self) {
+        if let Some(disk) = &self.disk {
+            disk.close().await;
+        }
         self.readers.close().await;
         self.writers.close().await;
         self.queue.close().await;

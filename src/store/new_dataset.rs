@@ -74,11 +74,13 @@ impl NewDataset {
     }
 
     pub async fn finish(&mut self, summary: Summary) -> Result<Dataset> {
+        let json = serde_json::to_string(&summary)?;
+        self.waiting_bytes += json.len();
         let update = sqlx::query_scalar(
             "UPDATE datasets SET whole = 1, summary = $2 WHERE id = $1 RETURNING created_at",
         )
         .bind(self.id.clone())
-        .bind(serde_json::to_string(&summary)?);
+        .bind(json);
 
         let mut tx = self.write_waiting().await?;
         let created_at = update.fetch_one(&mut *tx).await?;
@@ -95,23 +97,27 @@ impl NewDataset {
         })
     }
 
-    /// What this cannot free now, a sweep does.
-    pub async fn abandon(self) {
+    /// Frees what was written, and starts afresh. What this cannot free now, a sweep does.
+    pub async fn abandon(&mut self) {
+        let fresh = (self.store).new_dataset(self.owner.clone(), self.name.clone());
+        let Self {
+            store, id, has_row, ..
+        } = std::mem::replace(self, fresh);
         // It may have been committed and then failed to flush, and must not be seen with parts missing.
-        let hide = sqlx::query("UPDATE datasets SET whole = 0, created_at = 0 WHERE id = $1");
-        if self.has_row
-            && hide
-                .bind(&self.id)
-                .execute(&self.store.writers)
-                .await
-                .is_ok()
-        {
-            let _ = self.store.purge_dataset(&self.id).await;
+        let hide = || async {
+            let hide = sqlx::query("UPDATE datasets SET whole = 0, created_at = 0 WHERE id = $1");
+            Ok(hide.bind(&id).execute(&store.writers).await?)
+        };
+        if has_row && store.freeing(hide).await.is_ok() {
+            let _ = store.purge_dataset(&id).await;
         }
     }
 
     async fn write_waiting(&mut self) -> Result<Transaction<'static, Any>> {
-        let mut tx = self.store.begin().await?;
+        let store = &self.store;
+        let mut tx = store
+            .begin_storing(&store.writers, self.waiting_bytes)
+            .await?;
         let statement = if std::mem::replace(&mut self.has_row, true) {
             // A row that a sweep may already have chosen is not revived.
             let touch =

@@ -9,7 +9,7 @@ use sqlx::{Any, AnyConnection};
 use super::{
     Dataset, Failure, JobStatus, Result, Store, StoreError, blobs, milliseconds, promptly,
 };
-use crate::spec::{Report, Request};
+use crate::spec::Request;
 
 /// A job's model lies before the outputs of its solves, which are parts 0, 1, ….
 pub(super) const MODEL_PART: i64 = -1;
@@ -66,7 +66,8 @@ pub struct Wanted<'a> {
 #[derive(Debug)]
 pub enum Output {
     Done {
-        report: Box<Report>,
+        /// As JSON.
+        report: String,
         model: Option<Vec<u8>>,
     },
     Split {
@@ -75,6 +76,16 @@ pub enum Output {
     },
     Solved(Vec<u8>),
     Failed(Failure),
+}
+
+impl Output {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Done { report, model } => report.len() + model.as_ref().map_or(0, Vec::len),
+            Self::Split { model: bytes, .. } | Self::Solved(bytes) => bytes.len(),
+            Self::Failed(_) => 0,
+        }
+    }
 }
 
 impl Store {
@@ -130,10 +141,19 @@ impl Store {
         Ok(promptly(renew.execute(&self.queue)).await?.rows_affected() > 0)
     }
 
-    /// Hands a task back, refunding the attempt.
-    pub async fn release(&self, task: &Task) -> Result<()> {
-        let release = self.under_lease(task, "UPDATE tasks SET lease = lease + 1, lease_until = 0, attempts = attempts - 1, progress = 0");
-        promptly(release.execute(&self.queue)).await.map(drop)
+    /// Hands a task back, refunding the attempt. It has shown that it takes at least `least_cost`.
+    pub async fn release(&self, task: &Task, least_cost: Duration) -> Result<()> {
+        let change = "UPDATE tasks SET lease = lease + 1, lease_until = 0, attempts = attempts - 1,
+            progress = 0, cost = $4";
+        let cost = task.cost.max(least_cost.as_secs_f64());
+        promptly(
+            self.under_lease(task, change)
+                .bind(cost)
+                .execute(&self.queue),
+        )
+        .await?;
+        self.signals.work_added();
+        Ok(())
     }
 
     /// The request of a task's job, and the dataset that it names.
@@ -158,7 +178,7 @@ impl Store {
 
     /// Records a task's output and what follows from it. False means that the lease was lost.
     pub async fn finish(&self, task: &Task, output: &Output) -> Result<bool> {
-        let mut tx = self.queue.begin_with(self.dialect.begin).await?;
+        let mut tx = self.begin_storing(&self.queue, output.bytes()).await?;
         // The job's row is locked before any task's, here as in cancellation.
         let counts: Option<(i64, i64)> = sqlx::query_as(
             "UPDATE jobs SET done = done + $2 WHERE id = $1 AND state = 'open' RETURNING done, total",
@@ -193,8 +213,8 @@ impl Store {
         let job = &task.job;
         match output {
             Output::Done { report, model } => {
-                let json = serde_json::to_string(report)?;
-                self.end(tx, job, JobStatus::Succeeded, Some(&json)).await?;
+                self.end(tx, job, JobStatus::Succeeded, Some(report))
+                    .await?;
                 if let Some(model) = model {
                     blobs::insert(tx, job, MODEL_PART, model).await?;
                 }

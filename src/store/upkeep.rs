@@ -29,25 +29,26 @@ impl Store {
         })
     }
 
-    /// Frees half-written and half-deleted datasets.
+    /// Frees half-written and half-deleted datasets, and erases whatever has been deleted.
     pub async fn sweep(&self) -> Result<()> {
         let remains = "SELECT id, owner FROM datasets WHERE whole = 0 AND created_at < {now} - $1";
         for (id, _) in self.older_than(remains, ABANDONED_AFTER).await? {
             self.purge_dataset(&id).await?;
         }
-        Ok(())
+        self.erase().await.map(drop)
     }
 
     /// Removes jobs that ended more than `age` ago, then datasets of that age with no job left.
+    /// The next [`Store::sweep`] frees their space.
     pub async fn expire(&self, age: Duration) -> Result<()> {
         let jobs = "SELECT id, owner FROM jobs WHERE finished_at < {now} - $1";
         for (id, _) in self.older_than(jobs, age).await? {
-            self.delete_job(&id).await?;
+            self.remove_job(&id).await?;
         }
         let datasets = "SELECT id, owner FROM datasets WHERE whole = 1 AND created_at < {now} - $1
             AND NOT EXISTS (SELECT 1 FROM jobs WHERE dataset = datasets.id)";
         for (id, owner) in self.older_than(datasets, age).await? {
-            match self.delete_dataset(&owner, &id).await {
+            match self.freeing(|| self.hide_dataset(&owner, &id)).await {
                 Err(StoreError::NoDataset | StoreError::DatasetInUse) => {}
                 result => result?,
             }

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
-use super::steps::{self, Fault};
-use super::{Pool, RETRY_PAUSE};
+use super::steps::Fault;
+use super::{Pool, RETRY_PAUSE, SMALL_JOB};
 use crate::Error;
 use crate::control::Control;
 use crate::store::{Failure, Output, StoreError, Task};
@@ -14,28 +15,45 @@ use crate::store::{Failure, Output, StoreError, Task};
 const HEARTBEAT: Duration = Duration::from_millis(500);
 
 impl Pool {
-    pub(super) async fn hold(&self, task: &Task) {
+    pub(super) async fn hold(&self, task: &Task, evicted: &CancellationToken) {
         tracing::debug!("task started");
         let started = Instant::now();
         let control = Control::on(self.settings.device);
-        let mut work = Box::pin(self.complete(task, &control));
+        let stopped = CancellationToken::new();
+        let mut work = Box::pin(self.complete(task, &control, &stopped));
         let ending = tokio::select! {
             biased;
             ending = &mut work => Some(ending),
             () = self.keep_lease(task, &control) => None,
             () = self.shutdown.cancelled() => None,
+            () = evicted.cancelled() => None,
         };
         let ending = match ending {
             Some(ending) => ending,
             None => {
                 // Exiting while a thread is inside libtorch would crash, so wait for it to stop.
                 control.stop();
-                work.await
+                stopped.cancel();
+                match work.await {
+                    "stopped" => self.hand_back(task, evicted.is_cancelled()).await,
+                    ending => ending,
+                }
             }
         };
         let seconds = started.elapsed().as_secs_f64();
         self.metrics.record(ending, task.attempt, seconds);
         tracing::info!(ending, seconds, "task ended");
+    }
+
+    async fn hand_back(&self, task: &Task, is_evicted: bool) -> &'static str {
+        let (ending, least_cost) = match is_evicted {
+            true => ("overran", 2 * SMALL_JOB),
+            false => ("stopped", Duration::ZERO),
+        };
+        if let Err(error) = self.store.release(task, least_cost).await {
+            tracing::warn!(%error, "cannot hand the task back");
+        }
+        ending
     }
 
     /// Returns once the task is no longer ours: cancelled, deleted or taken over.
@@ -53,11 +71,13 @@ impl Pool {
     }
 
     /// Computes and records the task, and says in a word how that ended.
-    async fn complete(&self, task: &Task, control: &Control) -> &'static str {
-        let Some(mut output) = self.output(task, control).await else {
-            if let Err(error) = self.store.release(task).await {
-                tracing::warn!(%error, "cannot hand the task back");
-            }
+    async fn complete(
+        &self,
+        task: &Task,
+        control: &Control,
+        stopped: &CancellationToken,
+    ) -> &'static str {
+        let Some(mut output) = self.output(task, control, stopped).await else {
             return "stopped";
         };
         loop {
@@ -65,22 +85,30 @@ impl Pool {
                 Ok(true) if matches!(output, Output::Failed(_)) => return "failed",
                 Ok(true) => return "done",
                 Ok(false) => return "superseded",
-                Err(error @ StoreError::Broken(_)) if !matches!(output, Output::Failed(_)) => {
-                    output = our_fault(error);
-                }
-                Err(error) => {
+                Err(error @ (StoreError::Unavailable(_) | StoreError::DiskFull)) => {
                     tracing::warn!(%error, "cannot record the task");
                     if control.check().is_err() {
                         return "stopped";
                     }
                     sleep(RETRY_PAUSE).await;
                 }
+                // Its lease will run out, and the thread is free for tasks that can be recorded.
+                Err(error) if matches!(output, Output::Failed(_)) => {
+                    tracing::error!(%error, "cannot record the task's failure");
+                    return "stopped";
+                }
+                Err(error) => output = store_fault(error),
             }
         }
     }
 
     /// Nothing if the task was stopped. Faults of the database are waited out; others are final.
-    async fn output(&self, task: &Task, control: &Control) -> Option<Output> {
+    async fn output(
+        &self,
+        task: &Task,
+        control: &Control,
+        stopped: &CancellationToken,
+    ) -> Option<Output> {
         let limit = self.settings.max_attempts;
         if task.attempt > limit {
             tracing::error!("the task has used up its attempts");
@@ -92,7 +120,7 @@ impl Pool {
         }
         let refusal = |field, detail| Output::Failed(Failure::Request { field, detail });
         while control.check().is_ok() {
-            return match steps::run(&self.store, task, control).await {
+            return match self.step(task, control, stopped).await {
                 Ok(output) => Some(output),
                 Err(Fault::Analysis(Error::Stopped)) => None,
                 Err(Fault::Analysis(Error::Internal(cause))) => Some(our_fault(cause)),
@@ -114,11 +142,21 @@ impl Pool {
                 {
                     None
                 }
-                Err(Fault::Store(error)) => Some(our_fault(error)),
+                Err(Fault::Store(error)) => Some(store_fault(error)),
             };
         }
         None
     }
+}
+
+fn store_fault(error: StoreError) -> Output {
+    let StoreError::Refused(cause) = error else {
+        return our_fault(error);
+    };
+    tracing::error!(cause, "the database refused the task");
+    Output::Failed(Failure::Service {
+        detail: format!("the database refused this job, and no retry can cure it: {cause}"),
+    })
 }
 
 fn our_fault(cause: impl std::fmt::Display) -> Output {

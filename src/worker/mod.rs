@@ -2,22 +2,23 @@
 
 mod lease;
 mod metrics;
+mod spare;
 mod steps;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
-use tokio::task::JoinSet;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::{Id, JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use crate::control::Device;
-use crate::store::{Store, Wanted, parse_period};
+use crate::memory::Memory;
+use crate::store::{Store, Task, Wanted, parse_period};
 pub use metrics::Metrics;
+use spare::{Guest, SMALL_JOB};
 
-/// A job of at most this many CPU seconds may use the spare thread.
-const SMALL_JOB: f64 = 1.0;
 /// The wait before trying the database again after a fault.
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
@@ -59,6 +60,7 @@ fn cores() -> u16 {
 pub struct Pool {
     pub store: Store,
     pub settings: Settings,
+    pub memory: Memory,
     pub metrics: Metrics,
     pub shutdown: CancellationToken,
 }
@@ -70,39 +72,29 @@ impl Pool {
             return;
         }
         let pool = Arc::new(self);
-        let threads = Arc::new(Semaphore::new(pool.settings.workers.into()));
-        // Tasks cannot be paused, so a spare thread lets small jobs pass long ones.
-        let spare = Arc::new(Semaphore::new(1));
+        let workers = usize::from(pool.settings.workers);
         // A task that kills its process uses up an attempt of each of its neighbours. With one
         // retry at a time, it cannot do so to any of them twice.
         let retry = Arc::new(Semaphore::new(1));
-        let mut running = JoinSet::new();
+        let mut running = Running::default();
         let mut last_owner = String::new();
 
         while !pool.shutdown.is_cancelled() {
-            while running.try_join_next().is_some() {}
-            let free = |lane: &Arc<Semaphore>| lane.clone().try_acquire_owned().ok();
-            let thread = free(&threads)
-                .map(|thread| (thread, f64::MAX))
-                .or_else(|| free(&spare).map(|thread| (thread, SMALL_JOB)));
-            if let Some((thread, max_cost)) = thread {
-                let retry = free(&retry);
+            if let Some(lane) = running.free_lane(workers) {
+                let retry = retry.clone().try_acquire_owned().ok();
                 let wanted = Wanted {
                     after_owner: &last_owner,
-                    max_cost,
+                    max_cost: match lane {
+                        Lane::Ordinary => f64::MAX,
+                        Lane::Spare => SMALL_JOB.as_secs_f64(),
+                    },
                     retries: retry.is_some(),
                 };
                 match pool.store.claim(wanted, pool.settings.lease).await {
                     Ok(Some(task)) => {
                         last_owner.clone_from(&task.owner);
-                        let permits = (thread, retry.filter(|_| task.attempt > 1));
-                        let span = tracing::info_span!("task", job_id = task.job, step = ?task.step, attempt = task.attempt);
-                        let pool = pool.clone();
-                        let work = async move {
-                            pool.hold(&task).await;
-                            drop(permits);
-                        };
-                        running.spawn(work.instrument(span));
+                        let retry = retry.filter(|_| task.attempt > 1);
+                        running.start(pool.clone(), task, lane, retry);
                         continue;
                     }
                     Ok(None) => {}
@@ -115,9 +107,69 @@ impl Pool {
             tokio::select! {
                 () = pool.shutdown.cancelled() => {}
                 () = pool.store.next_look_for_work() => {}
-                Some(_) = running.join_next() => {}
+                Some(ended) = running.tasks.join_next_with_id() => running.forget(ended),
             }
         }
-        while running.join_next().await.is_some() {}
+        while running.tasks.join_next().await.is_some() {}
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lane {
+    Ordinary,
+    Spare,
+}
+
+#[derive(Default)]
+struct Running {
+    tasks: JoinSet<()>,
+    /// Which of them has the spare thread.
+    guest: Option<Guest>,
+}
+
+impl Running {
+    fn forget(&mut self, ended: Result<(Id, ()), JoinError>) {
+        let id = ended.map_or_else(|error| error.id(), |(id, ())| id);
+        self.guest.take_if(|guest| guest.id == id);
+    }
+
+    /// A guest that overruns moves to an ordinary thread if one is free, and else may be replaced.
+    fn free_lane(&mut self, workers: usize) -> Option<Lane> {
+        while let Some(ended) = self.tasks.try_join_next_with_id() {
+            self.forget(ended);
+        }
+        if self.tasks.len() <= workers {
+            self.guest.take_if(|guest| guest.has_overrun());
+        }
+        // An evicted task counts as ordinary until it has stopped.
+        let ordinary = self.tasks.len() - usize::from(self.guest.is_some());
+        let can_replace = |guest: &Guest| ordinary == workers && guest.has_overrun();
+        if ordinary < workers {
+            Some(Lane::Ordinary)
+        } else {
+            (self.guest.as_ref().is_none_or(can_replace)).then_some(Lane::Spare)
+        }
+    }
+
+    fn start(
+        &mut self,
+        pool: Arc<Pool>,
+        task: Task,
+        lane: Lane,
+        retry: Option<OwnedSemaphorePermit>,
+    ) {
+        let span = tracing::info_span!("task", job_id = task.job, step = ?task.step, attempt = task.attempt);
+        let eviction = CancellationToken::new();
+        let evicted = eviction.clone();
+        let work = async move {
+            pool.hold(&task, &evicted).await;
+            drop(retry);
+        };
+        let id = self.tasks.spawn(work.instrument(span)).id();
+        if lane == Lane::Spare
+            && let Some(overrunner) = self.guest.replace(Guest::new(id, eviction))
+        {
+            overrunner.eviction.cancel();
+        }
     }
 }

@@ -160,3 +160,25 @@ fn no_key_password_or_row_reaches_the_log() {
         }
     }
 }
+
+#[test]
+fn a_forwarded_prefix_goes_before_a_location_only_if_it_is_a_plain_path() {
+    let database = Database::new();
+    let server = database.serve("");
+    for (prefix, start) in [
+        ("/team/bounds/", "/team/bounds/v1/datasets/"),
+        ("/", "/v1/datasets/"),
+        ("//other.example", "/v1/datasets/"),
+        ("/\\other.example", "/v1/datasets/"),
+        ("https://other.example", "/v1/datasets/"),
+    ] {
+        let reply = (server.with("x-forwarded-prefix", prefix)).post("/v1/datasets", "a,b\n1,2\n");
+        assert!(
+            reply.headers["location"]
+                .to_str()
+                .unwrap()
+                .starts_with(start),
+            "{prefix}"
+        );
+    }
+}

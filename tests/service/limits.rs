@@ -33,7 +33,7 @@ fn a_body_at_the_limit_passes_and_one_byte_more_does_not() {
 #[test]
 fn endless_bodies_are_refused_in_little_memory() {
     let database = Database::new();
-    let server = database.serve("--max-upload 200MiB");
+    let server = database.serve("--max-upload 200MiB --client-timeout 1h");
     let before = server.memory("VmHWM");
     let megabyte = chunk(&b"1,2\n".repeat(1 << 18));
     let form = "Content-Type: multipart/form-data; boundary=edge\r\n";
@@ -43,7 +43,9 @@ fn endless_bodies_are_refused_in_little_memory() {
         ("/v1/jobs", ""),
     ] {
         let mut stream = server.begin_post(path, &format!("{headers}Transfer-Encoding: chunked"));
-        assert!((0..400).any(|_| stream.write_all(&megabyte).is_err()));
+        // A client that reads only after it has sent everything still gets the refusal.
+        (0..250).for_each(|_| stream.write_all(&megabyte).unwrap());
+        assert!(read_until_closed(stream).starts_with("HTTP/1.1 4"));
     }
     assert!(server.memory("VmHWM") - before < 50 << 20);
     assert_eq!(database.count("datasets"), 0);
@@ -140,4 +142,24 @@ fn a_full_queue_gives_429_to_its_own_key_only() {
     bob.submit(&small_job(&bob.dataset()));
     ann.cancel(&first);
     ann.submit(&request);
+}
+
+#[test]
+fn pages_are_bounded_in_bytes_and_miss_nothing() {
+    let database = Database::new();
+    let server = database.serve("");
+    let request = small_job(&server.dataset());
+    let mut jobs = Vec::from_iter((0..5).map(|_| id(&server.wait(&server.submit(&request)))));
+    jobs.reverse();
+    let large = json!({"padding": "x".repeat(3 << 20)});
+    (database.session()).run(&format!("UPDATE jobs SET outcome = '{large}'"));
+
+    let (mut pages, mut path) = (Vec::new(), Some("/v1/jobs?limit=200".to_owned()));
+    while let Some(page) = path.map(|path| server.get(&path).json(200)) {
+        pages.push(Vec::from_iter(
+            page["items"].as_array().unwrap().iter().map(id),
+        ));
+        path = (page["next"].as_str()).map(|next| format!("/v1/jobs?limit=200&after={next}"));
+    }
+    assert_eq!(pages, Vec::from_iter(jobs.chunks(2)));
 }

@@ -96,6 +96,43 @@ fn keys_take_turns_and_cheap_jobs_go_first() {
 }
 
 #[test]
+fn jobs_that_overrun_their_estimates_hold_up_no_small_job() {
+    let database = Database::new();
+    let keys = [database.keys("create ann"), database.keys("create bob")];
+    let server = database.serve("--workers 0");
+    let [ann, bob] = keys.map(|key| server.with_key(&key));
+    let mut request = endless_job(&ann.dataset());
+    request["at"].as_array_mut().unwrap().pop();
+    let liars = [ann.submit(&request), ann.submit(&request)];
+    database.session().run("UPDATE tasks SET cost = 0.1");
+
+    let worker = database.worker("--workers 1 --max-attempts 1");
+    until(
+        "endless tasks hold both threads, and no other seems small",
+        || {
+            let unstarted = "tasks WHERE step < 0 OR (cost < 1 AND lease_until = 0)";
+            database.count(unstarted) == 0
+        },
+    );
+    assert_eq!(
+        database
+            .count("tasks WHERE lease_until > 0 AND cost < 1")
+            .min(2),
+        2
+    );
+    bob.solve(&small_job(&bob.dataset()));
+    until("one has left the fast lane", || {
+        liars.iter().any(|job| worker.has_ended(job, "overran"))
+    });
+    // What was sent away lost no attempt.
+    assert!(liars.iter().all(|job| ann.job(job)["status"] == "running"));
+    assert_eq!(
+        database.count("tasks WHERE lease_until = 0 AND attempts > 0"),
+        0
+    );
+}
+
+#[test]
 fn a_cancelled_job_never_starts() {
     let database = Database::new();
     let server = database.serve("--workers 0");

@@ -1,6 +1,5 @@
-//! Databases that are new, newer, full or out of reach.
+//! Databases that are new, newer, unsuitable or out of reach.
 
-use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use causal_bounds::store::{Failure, Output, Store, Wanted};
@@ -12,7 +11,7 @@ fn eight_processes_start_on_an_empty_database() {
     let database = Database::new();
     let servers = together(8, |_| database.serve("--workers 1"));
     servers[7].solve(&small_job(&servers[0].dataset()));
-    assert_eq!(database.count("schema_version"), 1);
+    assert_eq!(database.count("schema_version WHERE version = 1"), 1);
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn only_the_latest_lease_can_write() {
         };
         assert!(!store.renew(&old, Duration::ZERO, 0.5).await.unwrap());
         assert!(!store.finish(&old, &failure("old")).await.unwrap());
-        store.release(&old).await.unwrap();
+        store.release(&old, Duration::ZERO).await.unwrap();
         assert!(store.claim(anything, PATIENCE).await.unwrap().is_none());
         assert!(store.finish(&new, &failure("new")).await.unwrap());
         assert!(!store.finish(&new, &failure("again")).await.unwrap());
@@ -101,51 +100,55 @@ fn an_unreachable_database_gives_503_and_then_all_recovers() {
     assert_eq!(database.count("jobs"), 2);
 }
 
-/// Stands in for a full disk: on SQLite a limit on file size, on Postgres its own error for one.
-fn serve_with_little_room(database: &Database) -> Process {
-    let mut command = Process::command(&database.url, "serve");
-    if database.is_postgres() {
-        database.keys("list");
-        database.session().run(
-            "CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-                IF (SELECT SUM(length(bytes)) FROM blobs) > 1000000 THEN RAISE disk_full; END IF;
-                RETURN NULL;
-             END $$;
-             CREATE TRIGGER fill AFTER INSERT ON blobs EXECUTE FUNCTION fill()",
-        );
+#[test]
+fn an_error_that_no_retry_can_cure_fails_the_job_and_says_why() {
+    let database = Database::new();
+    let server = database.serve("--workers 1");
+    database.session().run(if database.is_postgres() {
+        "ALTER TABLE jobs ADD CONSTRAINT no_results CHECK (state <> 'succeeded')"
     } else {
-        let limit = libc::rlimit {
-            rlim_cur: 1 << 20,
-            rlim_max: 1 << 20,
-        };
-        // SAFETY: both calls are safe between fork and exec.
-        unsafe {
-            command.pre_exec(move || {
-                libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-                libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
-                Ok(())
-            })
-        };
-    }
-    Process::start(command)
+        "CREATE TRIGGER refuse BEFORE UPDATE ON jobs WHEN new.state = 'succeeded'
+         BEGIN SELECT RAISE(ABORT, 'no_results'); END"
+    });
+    let job = server.wait(&server.submit(&small_job(&server.dataset())));
+    assert_eq!(job["error"]["status"], 500);
+    assert!(job["error"]["detail"].to_string().contains("no_results"));
+    assert_eq!(server.events("task started").len(), 1);
 }
 
 #[test]
-fn a_full_disk_gives_no_false_success() {
-    let database = Database::new();
-    let server = serve_with_little_room(&database);
-    let (table, mut stored) = (csv(5_000), Vec::new());
-    let refusal = loop {
-        match server.post("/v1/datasets", &table) {
-            reply if reply.status == 201 => stored.insert(0, id(&reply.json(201))),
-            reply => break reply,
-        }
-    };
-    assert!(matches!(refusal.status, 503 | 507), "{refusal:?}");
-    assert!(!stored.is_empty());
-    drop(server);
+fn a_postgres_that_cannot_hold_all_text_is_refused() {
+    let database = Database::with_options("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0");
+    if database.is_postgres() {
+        let output = database.run("migrate");
+        assert!(!output.status.success());
+        assert!(String::from_utf8_lossy(&output.stderr).contains("LATIN1"));
+    }
+}
 
-    let server = database.serve("");
-    assert_eq!(server.ids("/v1/datasets"), stored);
-    assert_eq!(server.solve(&small_job(&stored[0]))["rows_used"], 5_000);
+#[test]
+fn a_postgres_role_needs_only_to_read_and_write() {
+    let database = Database::new();
+    if !database.is_postgres() {
+        return;
+    }
+    let role = format!("clerk_{:x}", rand::random::<u64>());
+    let mut owner = database.session();
+    owner.run(&format!(
+        "CREATE ROLE {role} LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
+    ));
+    let url = format!("{}?user={role}", database.url);
+    let early = Process::command(&url, "serve").output().unwrap();
+    assert!(String::from_utf8_lossy(&early.stderr).contains("causal-bounds migrate"));
+
+    assert!(database.run("migrate").status.success());
+    owner.run(&format!(
+        "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO {role}"
+    ));
+    let server = Process::start(Process::command(&url, "serve"));
+    let dataset = server.dataset();
+    server.solve(&split_job(&dataset, 5));
+    server.delete(&format!("/v1/datasets/{dataset}"));
+    drop(server);
+    owner.run(&format!("DROP OWNED BY {role}; DROP ROLE {role}"));
 }

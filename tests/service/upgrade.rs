@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -14,6 +15,15 @@ const TRIAL: &str = "arm,took,cured,n\n\
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/service/fixtures")
+}
+
+/// A version's saved store for this kind of database, and the replies that it gave.
+fn files(database: &Database, folder: &Path) -> [PathBuf; 2] {
+    let names = match database.is_postgres() {
+        true => ["postgres.sql", "postgres-replies.json"],
+        false => ["store.db", "replies.json"],
+    };
+    names.map(|name| folder.join(name))
 }
 
 fn upload(server: &Client) -> [String; 2] {
@@ -42,7 +52,7 @@ fn cure_rate(server: &Client, job: &str) -> f64 {
 #[test]
 #[ignore = "run once for each release"]
 fn write_fixture() {
-    let database = Database::sqlite();
+    let database = Database::new();
     let key = database.keys("create fixture");
     let mut server = database.serve("--workers 1");
     let client = server.with_key(&key);
@@ -68,13 +78,26 @@ fn write_fixture() {
 
     let folder = fixtures().join(env!("CARGO_PKG_VERSION"));
     fs::create_dir_all(&folder).unwrap();
-    database.session().run(&format!(
-        "VACUUM INTO '{}/copy.db'",
-        database.folder().display()
-    ));
-    fs::copy(database.folder().join("copy.db"), folder.join("store.db")).unwrap();
+    let [store, replies_file] = files(&database, &folder);
+    if database.is_postgres() {
+        let flags = ["--inserts", "--no-owner", "--no-privileges", &database.url];
+        let dump = Command::new("pg_dump").args(flags).output().unwrap();
+        assert!(dump.status.success(), "{dump:?}");
+        // Comments and psql's own commands are left out.
+        let dump = String::from_utf8(dump.stdout).unwrap();
+        let is_sql = |line: &&str| !line.starts_with(['-', '\\', '\n']);
+        fs::write(
+            store,
+            String::from_iter(dump.split_inclusive('\n').filter(is_sql)),
+        )
+        .unwrap();
+    } else {
+        let copy = database.folder().join("copy.db");
+        (database.session()).run(&format!("VACUUM INTO '{}'", copy.display()));
+        fs::copy(copy, store).unwrap();
+    }
     let replies = json!({"datasets": datasets, "jobs": jobs, "unfinished": unfinished});
-    fs::write(folder.join("replies.json"), format!("{replies}\n")).unwrap();
+    fs::write(replies_file, format!("{replies}\n")).unwrap();
 }
 
 #[test]
@@ -87,10 +110,18 @@ fn every_earlier_database_opens_whole() {
 }
 
 fn opens_whole(folder: &Path) {
-    let database = Database::sqlite();
-    fs::copy(folder.join("store.db"), database.file()).unwrap();
-    let then: Value =
-        serde_json::from_slice(&fs::read(folder.join("replies.json")).unwrap()).unwrap();
+    let database = Database::new();
+    let [store, replies] = files(&database, folder);
+    if database.is_postgres() {
+        database.session().run(&fs::read_to_string(store).unwrap());
+    } else {
+        fs::copy(store, database.file()).unwrap();
+    }
+    assert!(
+        database.count("tasks WHERE step >= 0") > 0,
+        "a search is under way"
+    );
+    let then: Value = serde_json::from_slice(&fs::read(replies).unwrap()).unwrap();
     let key = database.keys("rotate fixture");
     let server = database.serve("");
     let client = server.with_key(&key);

@@ -7,6 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Result;
+use crate::control::{StopFlag, checkpoint};
 
 struct Helpers {
     pool: ThreadPool,
@@ -48,7 +49,9 @@ impl Drop for Claim {
 pub fn map<T: Send + Sync>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let results: Vec<OnceLock<T>> = (0..count).map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
+    let flag = &StopFlag::current();
     let do_next = || {
+        checkpoint();
         let item = next.fetch_add(1, Relaxed);
         results
             .get(item)
@@ -64,7 +67,7 @@ pub fn map<T: Send + Sync>(count: usize, work: impl Fn(usize) -> T + Sync) -> Ve
                 helpers += 1;
                 scope.spawn(move |_| {
                     let _claim = claim;
-                    while do_next() {}
+                    flag.over(|| while do_next() {});
                 });
             }
             if !do_next() {
@@ -92,11 +95,11 @@ pub fn both<A, B: Send>(own: impl FnOnce() -> A, other: impl FnOnce() -> B + Sen
     let Some(claim) = Claim::new() else {
         return (own(), other());
     };
-    let mut result = None;
+    let (flag, mut result) = (StopFlag::current(), None);
     let own = HELPERS.pool.in_place_scope(|scope| {
         scope.spawn(|_| {
             let _claim = claim;
-            result = Some(other());
+            result = Some(flag.over(other));
         });
         own()
     });

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::Value;
+use ureq::ResponseExt;
 use ureq::http::{HeaderMap, Request};
 
 use super::{PATIENCE, csv, until};
@@ -18,6 +19,8 @@ pub struct Client {
 #[derive(Debug)]
 pub struct Reply {
     pub status: u16,
+    /// Where it came from, after any redirects.
+    pub path: String,
     pub headers: HeaderMap,
     pub text: String,
 }
@@ -81,9 +84,12 @@ impl Client {
             "POST" => self.agent.run(request.body(body)?),
             _ => self.agent.run(request.body(())?),
         };
-        let (head, mut body) = response?.into_parts();
+        let response = response?;
+        let path = response.get_uri().path().into();
+        let (head, mut body) = response.into_parts();
         Ok(Reply {
             status: head.status.as_u16(),
+            path,
             headers: head.headers,
             text: body.read_to_string()?,
         })
@@ -99,6 +105,12 @@ impl Client {
 
     pub fn post(&self, path: &str, body: impl AsRef<[u8]>) -> Reply {
         self.try_call("POST", path, body.as_ref()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn delete(&self, path: &str) {
+        let reply = self.call("DELETE", path);
+        assert_eq!(reply.status, 204, "{}", reply.text);
     }
 
     /// Uploads the usual table, and returns its id.

@@ -39,16 +39,21 @@ impl Session {
     pub fn run(&mut self, sql: &str) -> Option<i64> {
         let query = sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut self.connection);
         let rows = self.runtime.block_on(query).unwrap();
-        rows.first().map(|row| row.get(0))
+        rows.first().and_then(|row| row.try_get(0).ok())
     }
 }
 
 impl Database {
     pub fn new() -> Self {
+        Self::with_options("")
+    }
+
+    /// `options` are those of Postgres's `CREATE DATABASE`.
+    pub fn with_options(options: &str) -> Self {
         let mut database = Self::sqlite();
         if let Ok(server) = std::env::var("CAUSAL_BOUNDS_TEST_POSTGRES") {
             let name = format!("test_{:x}", rand::random::<u64>());
-            Session::open(&server).run(&format!("CREATE DATABASE {name}"));
+            Session::open(&server).run(&format!("CREATE DATABASE {name} {options}"));
             database.url = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
             database.postgres = Some((server, name));
         }

@@ -11,7 +11,7 @@ use causal_bounds::report::write_table;
 use causal_bounds::simulate::Scenario;
 use serde_json::{Value, json};
 
-pub use client::{Client, id, read_until_closed};
+pub use client::{Client, Reply, id, read_until_closed};
 pub use database::Database;
 pub use process::Process;
 pub use proxy::Proxy;

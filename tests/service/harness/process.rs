@@ -1,6 +1,7 @@
 //! A `serve` or `worker` process, which is killed when dropped.
 
 use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 
@@ -24,7 +25,12 @@ impl std::ops::Deref for Process {
 
 impl Process {
     pub fn command(database: &str, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_causal-bounds"));
+        let other = std::env::var("CAUSAL_BOUNDS_TEST_BIN");
+        let mut command = Command::new(
+            other
+                .as_deref()
+                .unwrap_or(env!("CARGO_BIN_EXE_causal-bounds")),
+        );
         command
             .args(words.split_whitespace())
             .env("CAUSAL_BOUNDS_DATABASE", database)
@@ -75,6 +81,17 @@ impl Process {
             let step = event["span"]["step"].as_str().unwrap();
             event["span"]["job_id"] == job && step.starts_with("Solve")
         })
+    }
+
+    /// Whether one of the job's tasks has ended here in this way.
+    pub fn has_ended(&self, job: &str, ending: &str) -> bool {
+        let is_meant = |event: &Value| event["span"]["job_id"] == job && event["ending"] == ending;
+        self.events("task ended").iter().any(is_meant)
+    }
+
+    /// An absolute path as this process sees it, through its own mounts.
+    pub fn view_of(&self, path: &Path) -> PathBuf {
+        format!("/proc/{}/root{}", self.child.id(), path.display()).into()
     }
 
     pub fn signal(&self, signal: i32) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::algebra::matrix::Matrix;
-use crate::control::Control;
+use crate::control::{Control, checkpoint};
 use crate::threads;
 
 pub type Rows = Range<usize>;
@@ -19,6 +19,7 @@ const MOST_CHUNKS: usize = 16;
 pub fn blocks(rows: Rows) -> impl Iterator<Item = Rows> {
     rows.clone()
         .step_by(BLOCK)
+        .inspect(|_| checkpoint())
         .map(move |start| start..rows.end.min(start + BLOCK))
 }
 

@@ -36,6 +36,7 @@ pub struct Plan {
     libtorch: Option<&'static Libtorch>,
     columns: Vec<usize>,
     cost: f64,
+    rows: usize,
 }
 
 /// How a job stands after [`Plan::prepare`].
@@ -111,6 +112,7 @@ impl Plan {
             asked: request.clone(),
             columns: roles::positions(&choice.request, summary)?,
             cost: choice.estimator.cost(&choice.request, summary) + of_rungs,
+            rows: summary.rows,
             rungs,
             choice,
             libtorch,
@@ -127,9 +129,20 @@ impl Plan {
         self.cost
     }
 
+    /// A generous figure for the bytes of memory that one of the job's tasks holds at its peak.
+    pub fn memory(&self) -> u64 {
+        /// As stored, decoded, kept for the ladder, and standardised.
+        const COPIES: u64 = 4;
+        /// Fitted values, residuals and influence functions.
+        const WORKING_COLUMNS: u64 = 100;
+        const FIXED: u64 = 8 << 20;
+        let columns = COPIES * self.columns.len() as u64 + WORKING_COLUMNS;
+        FIXED + self.rows as u64 * columns * size_of::<f64>() as u64
+    }
+
     /// The first task. `table` holds just [`Plan::columns`].
     pub fn prepare(&self, table: Table, control: &Control) -> Result<Stage> {
-        self.compute(|| {
+        self.compute(control, || {
             let for_rungs = (!self.rungs.is_empty()).then(|| table.clone());
             let study = Study::new(&self.choice.request, table)?;
             let (fitted, context) = threads::both(
@@ -167,12 +180,14 @@ impl Plan {
 
     /// One of the tasks that [`Stage::Split`] asked for. They may run in any order, anywhere.
     pub fn solve(&self, model: &[u8], task: usize, control: &Control) -> Result<Vec<u8>> {
-        self.compute(|| (self.search()?).solve(unpack::<Prepared>(model)?.model, task, control))
+        self.compute(control, || {
+            (self.search()?).solve(unpack::<Prepared>(model)?.model, task, control)
+        })
     }
 
     /// Joins the outputs of the solve tasks, given in task order. Takes milliseconds.
     pub fn assemble(&self, model: &[u8], parts: &[Vec<u8>]) -> Result<Report> {
-        self.compute(|| {
+        self.compute(&Control::default(), || {
             let Prepared { draft, model } = unpack(model)?;
             let (context, draft) = serde_json::from_str(draft).map_err(Error::internal)?;
             Ok(self.finish(context, self.search()?.assemble(draft, model, parts)?))
@@ -254,9 +269,9 @@ impl Plan {
     }
 
     /// Runs one task. libtorch reports its errors by panicking, so a panic becomes an error here.
-    fn compute<T>(&self, task: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn compute<T>(&self, control: &Control, task: impl FnOnce() -> Result<T>) -> Result<T> {
         self.libtorch.inspect(|libtorch| (libtorch.enter_thread)());
-        catch_unwind(AssertUnwindSafe(task))
+        catch_unwind(AssertUnwindSafe(|| control.govern(task)))
             .unwrap_or_else(|_| Err(Error::internal("the computation panicked")))
     }
 }
