@@ -90,6 +90,11 @@ pub fn on_each_helper(set_up: fn()) {
     HELPERS.pool.spawn_broadcast(move |_| set_up());
 }
 
+/// For a forked process, which has the pool but not its threads. Its callers then work alone.
+pub fn forget_helpers() {
+    HELPERS.idle.store(0, Release);
+}
+
 /// Does two things, at once if a helper is idle.
 pub fn both<A, B: Send>(own: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
     let Some(claim) = Claim::new() else {
