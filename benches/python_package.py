@@ -25,7 +25,9 @@ REPEATS = 9
 
 def import_milliseconds() -> float:
     code = "import pandas, time; t = time.perf_counter(); import causal_bounds; print(time.perf_counter() - t)"
-    return 1000 * statistics.median(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(REPEATS))
+    return 1000 * statistics.median(
+        float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(REPEATS)
+    )
 
 
 def wall_and_cpu(work: Callable[[], object]) -> tuple[float, float]:
@@ -43,25 +45,17 @@ def fertility(path: Path) -> None:
         model = linearmodels.IV2SLS(frame.work, frame[["constant", *COVARIATES]], frame.morekids, frame.samesex)
         return float(model.fit(cov_type="robust").params["morekids"])
 
-    def ours(**keywords: object) -> float:
+    def ours(sensitivity: bool = True) -> float:
         roles = {"treatments": "morekids", "outcome": "work", "instruments": "samesex", "covariates": COVARIATES}
-        return float(cb.bounds(frame, **roles, at=1, versus=0, **keywords).effects["two_stage"][0])
+        return float(cb.bounds(frame, **roles, at=1, versus=0, sensitivity=sensitivity).effects["two_stage"][0])
 
     if abs(ours() / theirs() - 1) > 1e-8:
         raise SystemExit(f"two-stage least squares differs: {ours()} here, and {theirs()} in linearmodels")
     print_header([f"{len(frame):,} rows", "Seconds", "CPU seconds", "Times as fast", "In CPU time"])
     their_wall, their_cpu = wall_and_cpu(theirs)
     print_row(["linearmodels", their_wall, their_cpu, "", ""])
-    jobs: dict[str, dict[str, object]] = {
-        "the default job": {},
-        "the default job, with no ladder": {"sensitivity": False},
-        "the textbook job: one straight line for all": {
-            "assume": {"response": {"type": "polynomial", "degree": 1}},
-            "sensitivity": False,
-        },
-    }
-    for name, keywords in jobs.items():
-        wall, cpu = wall_and_cpu(partial(ours, **keywords))
+    for name, sensitivity in [("`cb.bounds`", True), ("with `sensitivity=False`", False)]:
+        wall, cpu = wall_and_cpu(partial(ours, sensitivity))
         print_row([name, wall, cpu, their_wall / wall, their_cpu / cpu])
 
 

@@ -151,5 +151,5 @@ class RemoteDistribution(Distribution):
         for heading, column in cells.items():
             name = _native.label(str(heading))
             places, levels = column.factorize()
-            drawn[name] = levels.map(float if name.lower() in numeric else _native.label)[places]
+            drawn[name] = pd.Index(levels).map(float if name.lower() in numeric else _native.label)[places]
         return pd.DataFrame(drawn)
