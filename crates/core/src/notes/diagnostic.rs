@@ -10,6 +10,7 @@ use crate::spec::{Assignment, GenerativeSettings, NeuralSettings, Report, Respon
 pub enum Diagnostic {
     /// A graph's `Verdict`.
     Identification(Value),
+    GroupsDifferP(f64),
 
     // The convex method.
     NoiseIndependenceP(f64),

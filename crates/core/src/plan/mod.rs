@@ -3,8 +3,11 @@
 mod absorbing;
 mod choice;
 mod context;
+mod differences;
 mod features;
+mod groups;
 mod ladder;
+mod logarithms;
 mod reduce;
 mod roles;
 mod vacuous;
@@ -27,6 +30,8 @@ use crate::spec::{Report, Request, Status};
 use crate::{Error, Result, threads};
 use choice::Choice;
 use context::Context;
+use groups::Groups;
+use logarithms::Logarithms;
 
 /// A request that has passed every check that needs no rows, with the method that will answer it.
 pub struct Plan {
@@ -34,7 +39,11 @@ pub struct Plan {
     choice: Choice,
     rungs: Vec<(Step, Plan)>,
     libtorch: Option<&'static Libtorch>,
+    /// Those used, logarithms included, and those of the dataset that they come from.
     columns: Vec<usize>,
+    sources: Vec<usize>,
+    logarithms: Logarithms,
+    groups: Option<Groups>,
     cost: f64,
     rows: usize,
 }
@@ -83,6 +92,22 @@ impl Plan {
         summary: &Summary,
         libtorch: Option<&'static Libtorch>,
     ) -> Result<Self> {
+        let (logarithms, summary) = Logarithms::of(request, summary)?;
+        let plan = Self::single(request, &summary, libtorch)?;
+        Ok(Self {
+            groups: Groups::of(&plan, &summary)?,
+            sources: logarithms.sources(&plan.columns),
+            logarithms,
+            ..plan
+        })
+    }
+
+    /// For a summary that has every column named, and all the rows as one group.
+    fn single(
+        request: &Request,
+        summary: &Summary,
+        libtorch: Option<&'static Libtorch>,
+    ) -> Result<Self> {
         validate::request(request, summary)?;
         let choice = vacuous::choose_plainly(request, summary, libtorch)?;
         features::check(&choice.request, &*choice.estimator)?;
@@ -100,7 +125,7 @@ impl Plan {
                     sensitivity: false,
                     ..neighbour
                 };
-                rungs.extend(Self::new(&alone, summary, None).map(|plan| (step, plan)));
+                rungs.extend(Self::single(&alone, summary, None).map(|plan| (step, plan)));
             }
         }
         let of_rungs: f64 = (rungs
@@ -113,6 +138,9 @@ impl Plan {
             columns: roles::positions(&choice.request, summary)?,
             cost: choice.estimator.cost(&choice.request, summary) + of_rungs,
             rows: summary.rows,
+            sources: Vec::new(),
+            logarithms: Logarithms::default(),
+            groups: None,
             rungs,
             choice,
             libtorch,
@@ -121,7 +149,7 @@ impl Plan {
 
     /// The positions in the dataset of the columns that [`Plan::prepare`] needs.
     pub fn columns(&self) -> &[usize] {
-        &self.columns
+        &self.sources
     }
 
     /// A rough figure for the job's CPU seconds.
@@ -143,6 +171,14 @@ impl Plan {
     /// The first task. `table` holds just [`Plan::columns`].
     pub fn prepare(&self, table: Table, control: &Control) -> Result<Stage> {
         self.compute(control, || {
+            let table = self.logarithms.apply(&self.columns, table)?;
+            if let Some(groups) = &self.groups {
+                let report = Box::new(groups.answer(self, table, control)?);
+                return Ok(Stage::Done {
+                    report,
+                    model: None,
+                });
+            }
             let for_rungs = (!self.rungs.is_empty()).then(|| table.clone());
             let study = Study::new(&self.choice.request, table)?;
             let (fitted, context) = threads::both(
@@ -196,7 +232,7 @@ impl Plan {
 
     /// Runs the whole job in this process, its solve tasks on every core. `table` is the whole dataset.
     pub fn run(&self, table: &Table, control: &Control) -> Result<Answer> {
-        let used = self.columns.iter().map(|&at| table.columns[at].clone());
+        let used = self.sources.iter().map(|&at| table.columns[at].clone());
         let columns = used.collect();
         let (report, model) = match self.prepare(Table { columns }, control)? {
             Stage::Done { report, model } => (*report, model),

@@ -100,6 +100,10 @@ pub fn clusters(request: &Request) -> impl Iterator<Item = Role> {
     })
 }
 
+pub fn by(request: &Request) -> Option<Role> {
+    single("by", &request.by)
+}
+
 pub fn fixed_effects(request: &Request) -> Vec<Role> {
     listed("fixed_effects", &request.fixed_effects)
 }
@@ -109,6 +113,7 @@ pub fn positions(request: &Request, summary: &Summary) -> Result<Vec<usize>> {
     let roles = variables(request)?
         .into_iter()
         .chain(multipliers(request))
+        .chain(by(request))
         .chain(fixed_effects(request))
         .chain(clusters(request));
     let positions: Vec<usize> = roles.map(|role| role.position(summary)).try_collect()?;

@@ -87,7 +87,7 @@ fn question(request: &Request) -> Result<()> {
     Ok(())
 }
 
-fn usable<'a>(role: &Role, summary: &'a Summary) -> Result<&'a ColumnSummary> {
+pub fn usable<'a>(role: &Role, summary: &'a Summary) -> Result<&'a ColumnSummary> {
     let column = &summary.columns[role.position(summary)?];
     if let Some(problem) = &column.problem {
         refuse!(&role.field, "{problem}");

@@ -1,6 +1,7 @@
 //! A result as CSV, SVG and text.
 
 mod digits;
+mod groups;
 mod plot;
 mod reading;
 mod sheet;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::groups;
 use super::words::{self, Digits};
 use crate::spec::{Effect, Estimand, Report, Request, Status, rounded};
 
@@ -10,14 +11,36 @@ pub fn reading(request: &Request, report: &Report) -> String {
     let mut sentences = match request.estimand {
         Estimand::Distribution { .. } if report.refutes_graph() => vec!["The data refute the graph, so no distribution was learned.".into()],
 Estimand::Distribution { .. } => vec!["The interventional distribution was learned. Ask this job for probabilities or samples.".into()],
+        _ if !report.groups.is_empty() => of_groups(request, report),
         _ => effects(request, report),
     };
-    sentences.extend(sensitivity(request, report));
+    sentences.extend(sensitivity(request, report).filter(|_| report.groups.is_empty()));
     sentences.push(format!(
         "This rests on {} observations and on the assumptions listed.",
         words::count(report.rows_used)
     ));
     words::printable(&sentences.join(" "))
+}
+
+/// The last effect of each of the first few groups, and whether the groups differ.
+fn of_groups(request: &Request, report: &Report) -> Vec<String> {
+    const MOST: usize = 6;
+    let all = groups::split(request, report);
+    let sentence = |(request, report): &(Request, Report)| {
+        let effect = report.effects.last()?;
+        Some(match effect.bounds {
+            Some(_) => one_effect(request, report, effect),
+            None => format!(
+                "For {}, {}.",
+                words::setting(&effect.group),
+                words::answer(request, effect)
+            ),
+        })
+    };
+    let mut sentences = all.iter().take(MOST).filter_map(sentence).collect_vec();
+    sentences.extend((all.len() > MOST).then(|| format!("There are {} groups in all.", all.len())));
+    sentences.extend(groups::verdict(request, report));
+    sentences
 }
 
 fn effects(request: &Request, report: &Report) -> Vec<String> {

@@ -67,8 +67,14 @@ pub fn to_csv(report: &Report) -> Vec<u8> {
         .first()
         .into_iter()
         .flat_map(|effect| effect.at.keys());
-    let header = treatments
-        .map(|name| format!("at_{name}"))
+    let groups = report
+        .groups
+        .iter()
+        .take(1)
+        .flat_map(|first| first.group.keys());
+    let header = groups
+        .map(|name| format!("group_{name}"))
+        .chain(treatments.map(|name| format!("at_{name}")))
         .chain(versus.keys().map(|name| format!("versus_{name}")))
         .chain(FIGURES.map(String::from));
     let row = |effect: &Effect| {
@@ -80,8 +86,9 @@ pub fn to_csv(report: &Report) -> Vec<u8> {
             .chain(ends(effect.interval))
             .chain([effect.ols, effect.two_stage]);
         let mut cells: Vec<String> = effect
-            .at
+            .group
             .values()
+            .chain(effect.at.values())
             .chain(versus.values())
             .map(level)
             .collect();

@@ -3,8 +3,8 @@
 use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
 
-use super::reading;
 use super::words::{self, Digits, printable, span};
+use super::{groups, reading};
 use crate::spec::{Coefficient, Effect, Range, Report, Request, Sensitivity, rounded};
 
 const LINE_WIDTH: usize = 100;
@@ -14,8 +14,8 @@ pub fn to_text(request: &Request, report: &Report) -> String {
     let sections = [
         Some(wrapped(&reading(request, report), "")),
         effects(request, report),
-        ladder(request, report),
-        sensitivity(report),
+        for_each_group(request, report, ladder),
+        for_each_group(request, report, |_, report| sensitivity(report)),
         comparisons(report),
         report
             .route
@@ -25,6 +25,27 @@ pub fn to_text(request: &Request, report: &Report) -> String {
         list("Warnings", &report.warnings),
     ];
     sections.into_iter().flatten().join("\n\n") + "\n"
+}
+
+/// A section for each group of `by` under its name, or else for the whole.
+fn for_each_group(
+    request: &Request,
+    report: &Report,
+    section: fn(&Request, &Report) -> Option<String>,
+) -> Option<String> {
+    let named = |(request, report): &(Request, Report)| match &report.effects.first()?.group {
+        group if group.is_empty() => section(request, report),
+        group => Some(format!(
+            "{}: {}",
+            printable(&words::setting(group)),
+            section(request, report)?
+        )),
+    };
+    let sections = groups::split(request, report)
+        .iter()
+        .filter_map(named)
+        .join("\n\n");
+    (!sections.is_empty()).then_some(sections)
 }
 
 /// A table from its columns, without those that are empty; `None` if it has no rows.
@@ -79,6 +100,10 @@ fn effects(request: &Request, report: &Report) -> Option<String> {
         .into_iter()
         .map(treatment)
         .collect_vec();
+    columns.insert(
+        0,
+        column("group", rows, |effect| Some(words::setting(&effect.group))),
+    );
     columns.extend([
         column("status", rows, |effect| {
             Some(words::status_name(effect.status))

@@ -19,8 +19,11 @@ pub struct Report {
     pub rows_used: u64,
     /// Rows left out for a missing value, a weight or count of zero, or being alone in a fixed effect's label.
     pub rows_dropped: u64,
-    /// In the order of `at`.
+    /// In the order of `at`; with `by`, group by group.
     pub effects: Vec<Effect>,
+    /// With `by`: the groups that have effects.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Subgroup>,
     /// Ordinary regressions, to set beside the bounds.
     pub comparisons: Comparisons,
     /// The neighbouring jobs that show what each belief buys.
@@ -46,6 +49,24 @@ pub struct Report {
     pub settings: Map<String, Value>,
     /// The version of the program. The same version, request and data give the same numbers.
     pub version: String,
+}
+
+/// What a result has for one group of `by`, beside its effects.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Subgroup {
+    /// The column of `by`, and the group's value or quartile.
+    #[schema(value_type = IndexMap<String, Level>)]
+    pub group: Assignment,
+    /// Observations used.
+    pub rows_used: u64,
+    /// Ordinary regressions on the group's rows.
+    pub comparisons: Comparisons,
+    /// The method's tests and checks.
+    #[schema(value_type = Object)]
+    pub diagnostics: Map<String, Value>,
+    /// The choices that were made automatically.
+    #[schema(value_type = Object)]
+    pub settings: Map<String, Value>,
 }
 
 /// The answer to a neighbouring job.
@@ -125,6 +146,10 @@ pub struct Effect {
     /// The value of every treatment.
     #[schema(value_type = IndexMap<String, Level>)]
     pub at: Assignment,
+    /// With `by`: that column, and the group's value or quartile.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[schema(value_type = IndexMap<String, Level>)]
+    pub group: Assignment,
     /// How the solve ended.
     pub status: Status,
     /// The range of effects that the data and assumptions allow; a point when identified.
@@ -153,6 +178,7 @@ impl Effect {
     pub fn new(at: Assignment, status: Status) -> Self {
         Self {
             at,
+            group: Assignment::new(),
             status,
             bounds: None,
             interval: None,

@@ -38,6 +38,9 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schema(value_type = IndexMap<String, Level>)]
     pub given: Assignment,
+    /// Gives every effect for each label or few values of this column, or else for its quartiles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     /// A column of sampling weights.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weight: Option<String>,
@@ -134,6 +137,7 @@ impl Request {
             at: None,
             versus: None,
             given: Assignment::new(),
+            by: None,
             weight: None,
             count: None,
             cluster: None,

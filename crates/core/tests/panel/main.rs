@@ -3,6 +3,7 @@
 mod compliers;
 mod errors;
 mod fixed_effects;
+mod groups;
 #[allow(dead_code)]
 #[path = "../convex/support.rs"]
 mod support;

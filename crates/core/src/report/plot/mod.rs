@@ -2,6 +2,7 @@
 
 mod canvas;
 mod curve;
+mod groups;
 mod ladder;
 mod marks;
 mod rows;
@@ -83,12 +84,17 @@ pub fn plot(request: &Request, report: &Report, options: &PlotOptions) -> Result
             refuse!("chart", "this result has no sensitivity curve")
         }
         Chart::Ladder if report.ladder.is_empty() => refuse!("chart", "this result has no ladder"),
-        Chart::Ladder => ladder::draw(&mut canvas, request, report),
-        Chart::Effects => effects(&mut canvas, request, report),
-        Chart::Sensitivity => report
-            .sensitivity
-            .iter()
-            .for_each(|curve| sensitivity(&mut canvas, request, report, curve)),
+        Chart::Ladder => groups::panels(&mut canvas, request, report, ladder::draw),
+        Chart::Effects if report.groups.len() == report.effects.len() => {
+            groups::forest(&mut canvas, request, report)
+        }
+        Chart::Effects => groups::panels(&mut canvas, request, report, effects),
+        Chart::Sensitivity => {
+            groups::panels(&mut canvas, request, report, |canvas, request, report| {
+                (report.sensitivity.iter())
+                    .for_each(|curve| sensitivity(canvas, request, report, curve));
+            })
+        }
     }
     Ok(canvas.finish(&super::reading(request, report), options.theme))
 }

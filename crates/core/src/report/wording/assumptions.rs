@@ -26,8 +26,16 @@ impl Names<'_> {
         for note in notes {
             self.add(note, &mut all);
         }
-        if !request.given.is_empty() {
-            let subgroup = setting(&request.given);
+        let mut given = request.given.clone();
+        if let Some(by) = &request.by {
+            // The plan put the group last.
+            given.pop();
+            all.push(format!(
+                "Each group of {by} is answered from its rows alone."
+            ));
+        }
+        if !given.is_empty() {
+            let subgroup = setting(&given);
             all.push(format!(
                 "The effect is for the subgroup with {subgroup}, and uses its rows alone."
             ));

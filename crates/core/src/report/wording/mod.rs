@@ -1,11 +1,14 @@
 //! The one place where a method's notes become words.
 
 mod assumptions;
+mod groups;
 mod ladder;
 mod warnings;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+
+pub use groups::joined;
 
 use super::words::listed;
 use crate::notes::{Findings, Route};
