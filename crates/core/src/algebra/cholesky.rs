@@ -3,7 +3,9 @@
 //! Which columns were set aside is how we learn what the data cannot identify, so nothing here is
 //! regularised.
 
+use crate::Result;
 use crate::algebra::matrix::{Matrix, dot};
+use crate::control::Control;
 
 /// A column is dependent when the earlier ones leave less than this share of its second moment.
 const DEPENDENT: f64 = 1e-8;
@@ -115,4 +117,32 @@ impl<'a> Cholesky<'a> {
             .collect();
         Matrix::from_points(self.rank(), &columns)
     }
+}
+
+/// [`Cholesky::inverse`] for thousands of columns: the work is done in panels, as matrix products. faer's own
+/// factor cannot set a column aside.
+pub fn large_inverse(mut gram: Matrix, scale: &[f64], control: &Control) -> Result<Matrix> {
+    const PANEL: usize = 96;
+    /// Such a pivot leaves nothing of its column in the factor's inverse.
+    const VAST: f64 = 1e50;
+    let size = gram.rows();
+    for start in (0..size).step_by(PANEL) {
+        control.check()?;
+        let end = size.min(start + PANEL);
+        let own = gram.part(start..end, 0..start).map(|entry| -entry);
+        gram.add_cross((start, start), &gram.part(start..size, 0..start), &own);
+        for r in start..size {
+            for c in start..end.min(r + 1) {
+                let left = gram[(r, c)] - dot(&gram.row(r)[start..c], &gram.row(c)[start..c]);
+                gram[(r, c)] = match r == c {
+                    false => left / gram[(c, c)],
+                    true if left > DEPENDENT * scale[c] => left.sqrt(),
+                    true => VAST,
+                };
+            }
+        }
+    }
+    let whitener = gram.lower_inverse();
+    drop(gram);
+    control.check().map(|()| whitener.lower_gram())
 }

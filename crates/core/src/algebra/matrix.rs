@@ -2,8 +2,6 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure::*};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
@@ -357,40 +355,12 @@ impl Matrix {
         inverse
     }
 
-    /// For second moments, which were `scales` on the diagonal before anything was projected out: the inverse
-    /// over the columns of which earlier ones leave more than `least_share`, with zeros for the others.
-    pub fn generalised_inverse(mut self, scales: &[f64], least_share: f64) -> Self {
-        let size = self.rows;
-        let units: Vec<f64> = scales.iter().map(|scale| scale.sqrt().recip()).collect();
-        for (r, unit) in units.iter().enumerate() {
-            (self.row_mut(r).iter_mut().zip(&units))
-                .for_each(|(entry, other)| *entry *= unit * other);
-        }
-        // A vast pivot takes its column out of the factor.
-        let set_aside = llt::LltRegularization {
-            dynamic_regularization_delta: 1e100,
-            dynamic_regularization_epsilon: least_share,
-        };
-        let mut memory = MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(
-            size,
-            Par::Seq,
-            Default::default(),
-        ));
-        let (moments, stack) = (self.view_mut().transpose_mut(), MemStack::new(&mut memory));
-        llt::cholesky_in_place(moments, set_aside, Par::Seq, stack, Default::default())
-            .expect("small pivots are replaced");
-        // faer divides the column by it, the diagonal entry included.
-        for at in (0..size).map(|r| (r, r)) {
-            if self[at] * self[at] <= least_share {
-                self[at] = 1e50;
-            }
-        }
-        let mut root = Self::zeros(size, size);
-        invert_lower_triangular(root.view_mut(), self.view().transpose(), Par::Seq);
-        let root = root.weighted(&units);
-        let (left, right) = (root.view().transpose(), root.view());
+    /// `selfᵀ · self`, for a lower triangular matrix.
+    pub fn lower_gram(&self) -> Self {
+        let mut gram = Self::zeros(self.rows, self.rows);
+        let (left, right) = (self.view().transpose(), self.view());
         triangular::matmul(
-            self.view_mut(),
+            gram.view_mut(),
             Rectangular,
             Accum::Replace,
             left,
@@ -400,7 +370,7 @@ impl Matrix {
             1.0,
             Par::Seq,
         );
-        self
+        gram
     }
 
     /// Row by row.

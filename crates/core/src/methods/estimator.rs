@@ -22,6 +22,11 @@ pub trait Estimator: Send + Sync {
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted>;
 
+    /// The most bytes that it holds in tables which do not grow with the rows.
+    fn tables_in_memory(&self, _request: &Request, _summary: &Summary) -> u64 {
+        0
+    }
+
     /// Whether `fit` honours the request's `fixed_effects`.
     fn absorbs_fixed_effects(&self) -> bool {
         false

@@ -46,6 +46,7 @@ pub struct Plan {
     groups: Option<Groups>,
     cost: f64,
     rows: usize,
+    tables: u64,
 }
 
 /// How a job stands after [`Plan::prepare`].
@@ -138,6 +139,10 @@ impl Plan {
             columns: roles::positions(&choice.request, summary)?,
             cost: choice.estimator.cost(&choice.request, summary) + of_rungs,
             rows: summary.rows,
+            tables: (rungs.iter().map(|(_, plan)| plan.tables)).fold(
+                choice.estimator.tables_in_memory(&choice.request, summary),
+                u64::max,
+            ),
             sources: Vec::new(),
             logarithms: Logarithms::default(),
             groups: None,
@@ -165,7 +170,7 @@ impl Plan {
         const WORKING_COLUMNS: u64 = 100;
         const FIXED: u64 = 8 << 20;
         let columns = COPIES * self.columns.len() as u64 + WORKING_COLUMNS;
-        FIXED + self.rows as u64 * columns * size_of::<f64>() as u64
+        FIXED + self.tables + self.rows as u64 * columns * size_of::<f64>() as u64
     }
 
     /// The first task. `table` holds just [`Plan::columns`].

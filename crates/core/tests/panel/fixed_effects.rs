@@ -1,3 +1,6 @@
+use causal_bounds_core::algebra::cholesky::{Cholesky, large_inverse};
+use causal_bounds_core::algebra::matrix::Matrix;
+use causal_bounds_core::control::Control;
 use causal_bounds_core::data::table::{Column, Table};
 use rand::RngExt;
 use serde_json::{Value, json};
@@ -164,4 +167,19 @@ fn what_cannot_be_honoured_is_refused() {
     ] {
         assert_eq!(refused(crate::try_compliers(&data, changes)), field);
     }
+}
+
+#[test]
+fn a_large_inverse_sets_aside_the_same_columns() {
+    let data = table(["a", "b"], 600, 7, |draws| {
+        [0; 2].map(|_| f64::from(draws.0.random_range(0..150)))
+    });
+    let indicator = |term: usize, row: usize| {
+        f64::from(numbers(&data, ["a", "b"][term % 2])[row] == (term / 2) as f64)
+    };
+    let terms = Matrix::from_fn(300, 600, indicator);
+    let gram = terms.cross(&terms);
+    let large = large_inverse(gram.clone(), &gram.diagonal(), &Control::default()).unwrap();
+    let gaps = large.plus(-1.0, &Cholesky::of(&gram).inverse());
+    assert!(Cholesky::of(&gram).rank() < 300 && gaps.entries().iter().all(|gap| gap.abs() < 1e-7));
 }

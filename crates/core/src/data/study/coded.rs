@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use itertools::Itertools;
 use multiversion::multiversion;
 
+use crate::control::checkpoint;
 use crate::data::table::{MISSING_LABEL, Values, find_name};
 use crate::spec::Level;
 use crate::{Result, refuse};
@@ -20,6 +21,7 @@ pub struct Coded {
 
 impl Coded {
     pub fn of(values: &Values) -> Self {
+        checkpoint();
         match values {
             Values::Numbers(numbers) if let Some(codes) = small_wholes(numbers) => {
                 Self::of_occurring(codes, SMALL, |code| Level::Number(code as f64))
@@ -59,6 +61,7 @@ impl Coded {
 
     /// These rows, none missing, in the order of their codes and otherwise as they came.
     pub fn grouped(&self, rows: &[usize]) -> Vec<usize> {
+        checkpoint();
         let mut starts = vec![0; self.levels.len() + 1];
         (rows.iter()).for_each(|&row| starts[self.codes[row] as usize + 1] += 1);
         (1..starts.len()).for_each(|code| starts[code] += starts[code - 1]);
@@ -86,6 +89,7 @@ impl Coded {
         order: impl Iterator<Item = usize>,
         level: impl Fn(usize) -> Level,
     ) -> Self {
+        checkpoint();
         let mut new_code = vec![0; old_count];
         let mut levels = Vec::new();
         let mut is_same = true;

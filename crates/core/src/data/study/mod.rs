@@ -167,6 +167,7 @@ impl<'a> Study<'a> {
 
     /// Each row's share of the population, from its weight and count. The weights add up to 1.
     pub fn weights(&self) -> Vec<f64> {
+        crate::control::checkpoint();
         let mut weights = vec![1.0; self.rows()];
         for factors in self.sampling_weights.iter().chain(&self.counts) {
             weights

@@ -2,6 +2,7 @@
 //! (Correia 2015), so they are left out, as fixest and reghdfe do.
 
 use super::Coded;
+use crate::control::checkpoint;
 
 /// Removes from `rows` those alone in a label of some set, until none is. A row with a count is that many.
 pub fn remove(rows: &mut Vec<usize>, sets: &[Coded], counts: Option<&[f64]>) {
@@ -12,6 +13,7 @@ pub fn remove(rows: &mut Vec<usize>, sets: &[Coded], counts: Option<&[f64]>) {
         .map(|set| vec![(0, 0); set.levels.len()])
         .collect();
     for (set, labels) in sets.iter().zip(&mut labels) {
+        checkpoint();
         for &row in rows.iter() {
             let label = &mut labels[set.codes[row] as usize];
             *label = (label.0 + size(row), label.1 ^ row);

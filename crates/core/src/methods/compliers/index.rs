@@ -18,6 +18,7 @@ pub struct Controls<'a> {
     pub span: &'a Span,
     /// Absent when there are no covariates.
     pub crossfit: Option<&'a Crossfit>,
+    pub has_fixed_effects: bool,
     pub weights: &'a [f64],
 }
 
@@ -37,28 +38,31 @@ impl Controls<'_> {
     }
 
     /// The residual in each version. What the learners find beyond straight lines enters as one more regressor,
-    /// whose slope makes up for the part of it that the fixed effects took.
+    /// whose slope makes up for the part of it that the fixed effects took. They then learn again, with that part
+    /// put back: a round of backfitting.
     fn residuals(&self, values: &[f64], control: &Control) -> Result<Vec<Vec<f64>>> {
         let linear = self.span.residual(values, control)?;
         let Some(crossfit) = self.crossfit else {
             return Ok(vec![linear]);
         };
-        let predictions = crossfit.predict(&linear, None, control)?;
-        let residual = |version| {
-            let (mut residual, learned) = (
-                linear.clone(),
-                self.span.residual(predictions.version(version), control)?,
-            );
+        let regressed_on = |prediction: &[f64]| -> Result<(Vec<f64>, f64)> {
+            let (mut residual, learned) =
+                (linear.clone(), self.span.residual(prediction, control)?);
             let size = self.moment(&learned, &learned);
-            if size > 1e-12 * self.moment(&linear, &linear) {
-                add_scaled(
-                    &mut residual,
-                    -self.moment(&linear, &learned) / size,
-                    &learned,
-                );
-            }
-            Ok(residual)
+            let slope = match size > 1e-12 * self.moment(&linear, &linear) {
+                true => self.moment(&linear, &learned) / size,
+                false => 0.0,
+            };
+            add_scaled(&mut residual, -slope, &learned);
+            Ok((residual, slope))
         };
+        let mut predictions = crossfit.predict(&linear, None, control)?;
+        if self.has_fixed_effects {
+            let (mut restored, slope) = regressed_on(&predictions.full)?;
+            add_scaled(&mut restored, slope, &predictions.full);
+            predictions = crossfit.predict(&restored, None, control)?;
+        }
+        let residual = |version| Ok(regressed_on(predictions.version(version))?.0);
         (0..crossfit.versions()).map(residual).collect()
     }
 }
@@ -96,7 +100,8 @@ impl Instrument for Index<'_> {
     }
 
     fn parameters(&self) -> usize {
-        self.controls.span.parameters() + 1
+        let cells = (self.controls.crossfit).and_then(|crossfit| crossfit.cells()?.iter().max());
+        self.controls.span.parameters() + 1 + cells.map_or(0, |&last| last as usize)
     }
 
     /// A fitted index adds the first stage's noise to the error, which keeps the test valid with many weak

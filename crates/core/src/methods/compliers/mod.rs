@@ -16,10 +16,10 @@ use crate::methods::{Estimator, Feature, Fitted, honour_only};
 use crate::notes::{Assumption, ComplierShare, Diagnostic, Findings, Warning};
 use crate::program::WEAK;
 use crate::regression::crossfit::Crossfit;
-use crate::regression::fixed_effects::Span;
+use crate::regression::fixed_effects::{MOST_CROSSED_LABELS, Span};
 use crate::regression::frame::{MOST_INSTRUMENT_TERMS, enough_rows, term_count, validate_outcome};
 use crate::spec::{Belief, Method, Population, Request};
-use crate::{Result, refuse};
+use crate::{Error, Result, refuse};
 use arms::Arms;
 use effects::Ratios;
 use index::{Controls, Index};
@@ -108,9 +108,24 @@ impl Estimator for Compliers {
     fn cost(&self, request: &Request, summary: &Summary) -> f64 {
         let instruments = request.instruments().len() as f64;
         let learning = 1e-5 * request.covariates.len() as f64;
-        let labels = term_count(request.instruments(), summary).min(5_000) as f64;
+        let labels = term_count(request.instruments(), summary).min(MOST_CROSSED_LABELS) as f64;
         summary.rows as f64 * (3e-7 + learning + 1e-9 * instruments * instruments)
             + 2e-11 * labels.powi(3)
+    }
+
+    fn tables_in_memory(&self, request: &Request, summary: &Summary) -> u64 {
+        let is_jackknifed = term_count(request.instruments(), summary) > 1;
+        let labels = |name: &String| {
+            summary
+                .column(name)
+                .and_then(|column| column.distinct)
+                .unwrap_or(summary.rows)
+        };
+        let of_effects: usize = request.fixed_effects.iter().map(labels).sum();
+        let crossed =
+            (of_effects + term_count(&request.covariates, summary)).min(MOST_CROSSED_LABELS);
+        // Two inverses, and the factor of one.
+        u64::from(is_jackknifed) * (3 * crossed * crossed * size_of::<f64>()) as u64
     }
 
     fn offers(&self, feature: Feature) -> bool {
@@ -164,7 +179,7 @@ impl Estimator for Compliers {
             let f = if f.is_nan() { 0.0 } else { f };
             (findings.diagnostics).extend((f < 1e12).then_some(Diagnostic::FirstStageStrength(f)));
             (findings.warnings).extend((f < WEAK).then_some(Warning::WeakInstruments { f }));
-            Ok::<_, crate::Error>(findings)
+            Ok::<_, Error>(findings)
         };
 
         if let Some(only) = only
@@ -182,34 +197,33 @@ impl Estimator for Compliers {
         }
 
         let span = Span::of(study, &request.covariates, &sampling, control)?;
-        let all = Span::of(
-            study,
-            request.covariates.iter().chain(request.instruments()),
-            &sampling,
-            control,
-        )?;
-        if all.rank() <= span.rank() {
-            refuse!(
-                INSTRUMENTS,
-                "the covariates and fixed effects determine the instruments, which then move nothing; remove those that do"
+        let is_determined = |values: &[f64]| {
+            Ok::<_, Error>(
+                span.residual(values, control)?
+                    .iter()
+                    .all(|&left| left == 0.0),
+            )
+        };
+        let determined = |field, what: &str| {
+            let message = format!(
+                "the covariates and fixed effects determine the {what}, which leaves no compliers; remove those that do"
             );
-        } else if span
-            .residual(&treatment.values, control)?
-            .iter()
-            .all(|&left| left == 0.0)
-        {
-            refuse!(
-                "treatments",
-                "the covariates and fixed effects determine the treatment, so no instrument can move it; remove those that do"
-            );
+            Err(Error::field(field, message))
+        };
+        if is_determined(&treatment.values)? {
+            return determined("treatments", "treatment");
         }
         let controls = Controls {
             span: &span,
+            has_fixed_effects: !request.fixed_effects.is_empty(),
             crossfit: (!request.covariates.is_empty()).then_some(&crossfit),
             weights: &sampling.weights,
         };
         // Chances that differ by at most d have a standard deviation of at most d / 2 (Popoviciu).
         let findings = match &only {
+            Some(only) if is_determined(&only.values)? => {
+                return determined(INSTRUMENTS, "instrument");
+            }
             Some(only) => {
                 let index = Index::of_one(&only.values, controls, control)?;
                 let unit = if only.is_two_valued {
@@ -221,6 +235,11 @@ impl Estimator for Compliers {
             }
             None => {
                 check_spans_clusters(study, &sampling)?;
+                let columns = request.covariates.iter().chain(request.instruments());
+                let all = Span::of(study, columns, &sampling, control)?;
+                if all.rank() <= span.rank() {
+                    return determined(INSTRUMENTS, "instruments");
+                }
                 let leave_out = LeaveOut::new([&span, &all], &sampling, control)?;
                 let index = Index::of_several(leave_out, &treatment.values, controls, control)?;
                 answer(&index, true, &|uptake| 2.0 * uptake.max(0.0).sqrt())?

@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 use itertools::{Itertools, izip};
 
 use super::Span;
+use crate::algebra::cholesky::large_inverse;
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::Rows;
 use crate::control::Control;
@@ -16,8 +17,8 @@ use crate::data::sampling::Sampling;
 use crate::{Result, refuse};
 
 /// S is dense, and factorising one of this size takes several seconds.
-const MOST_CROSSED_LABELS: usize = 5_000;
-/// A share this small is taken for none: of a label that the others leave, or of a unit's own residual.
+pub const MOST_CROSSED_LABELS: usize = 5_000;
+/// A unit that keeps less than this share of its own residual decides its own fit.
 const NEGLIGIBLE: f64 = 1e-7;
 
 pub struct Hat<'a> {
@@ -83,8 +84,8 @@ impl<'a> Hat<'a> {
                 moments[(r, c)] -= left * right / precision;
             }
         }
-        (hat.means, hat.inverse) = (means, moments.generalised_inverse(&scales, NEGLIGIBLE));
-        control.check().map(|()| hat)
+        (hat.means, hat.inverse) = (means, large_inverse(moments, &scales, control)?);
+        Ok(hat)
     }
 
     fn terms(&self, row: usize) -> impl Iterator<Item = usize> + Clone {

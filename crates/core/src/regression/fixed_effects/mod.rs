@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use itertools::izip;
 
-pub use hat::{Block, Hat};
+pub use hat::{Block, Hat, MOST_CROSSED_LABELS};
 pub use span::Span;
 
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
