@@ -111,7 +111,9 @@ fn whole_graph(request: &Request, field: &str) -> Result<Graph> {
             builder.direct(&z, &x);
             builder.direct(&x, &m);
             builder.direct(if m.is_empty() { &x } else { &m }, &y);
-            builder.confound(&x, &y);
+            if request.design != (Design::Adjustment {}) {
+                builder.confound(&x, &y);
+            }
             builder.confound(&m, &y);
             if y.is_empty() {
                 refuse!(

@@ -55,6 +55,8 @@ pub enum Feature {
     Population(Population),
     Ratio,
     Slope,
+    /// `confounder_r2`, `max_odds_ratio` or `missing_outcomes`.
+    Belief(Belief),
 }
 
 pub enum Fitted {

@@ -1,5 +1,6 @@
 //! The estimators, one folder each.
 
+pub mod adjustment;
 pub mod compliers;
 mod control_function;
 pub mod convex;

@@ -54,6 +54,18 @@ pub enum Assumption {
         columns: Vec<String>,
     },
 
+    // The adjustment method.
+    /// The request's response, hidden cause and missing outcomes, and how the covariates were fitted.
+    Adjusted {
+        is_learned: bool,
+    },
+    DoseResponse {
+        terms: usize,
+        heaps: Vec<f64>,
+        varies: bool,
+    },
+    UnseenWithin([f64; 2]),
+
     // The searches.
     LearntResponse(Response),
     Audited {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::data::study::Attrition;
 use crate::spec::{Assignment, GenerativeSettings, NeuralSettings, Report, Response};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -11,6 +12,7 @@ pub enum Diagnostic {
     /// A graph's `Verdict`.
     Identification(Value),
     GroupsDifferP(f64),
+    MissingOutcomes(Vec<Attrition>),
 
     // The convex method.
     NoiseIndependenceP(f64),
@@ -38,6 +40,10 @@ pub enum Diagnostic {
     TotalVariation(f64),
     Programs(Vec<LinearProgram>),
 
+    // The adjustment method.
+    Overlap(Overlap),
+    Balance(Vec<Balance>),
+
     // The searches.
     BestFitGap(f64),
     RowsAudited(usize),
@@ -61,6 +67,34 @@ pub struct ComplierShare {
     pub observations: u64,
     /// With more than two values of instrument or treatment, the data give only a lower limit.
     pub is_least: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Overlap {
+    /// For each effect, the share of the population with next to no chance of one of its interventions.
+    pub unsupported: Vec<f64>,
+    /// The intervention whose chance `propensities` shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arm: Option<Assignment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub propensities: Vec<PropensityBin>,
+}
+
+/// The shares of the population, in the arm and outside it, whose chance of the arm lies in a range.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PropensityBin {
+    pub from: f64,
+    pub to: f64,
+    pub taking: f64,
+    pub others: f64,
+}
+
+/// The gap between two arms' means, in pooled standard deviations, before and after weighting.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Balance {
+    pub covariate: String,
+    pub before: f64,
+    pub after: f64,
 }
 
 /// The contexts of one variable that no row shows.
@@ -131,6 +165,22 @@ impl Report {
     pub fn versus(&self) -> Option<Assignment> {
         typed(&self.settings).find_map(|setting| match setting {
             Setting::Versus(versus) => Some(versus),
+            _ => None,
+        })
+    }
+
+    /// Of the adjustment method.
+    pub fn overlap(&self) -> Option<Overlap> {
+        typed(&self.diagnostics).find_map(|note| match note {
+            Diagnostic::Overlap(overlap) => Some(overlap),
+            _ => None,
+        })
+    }
+
+    /// Of the adjustment method.
+    pub fn balance(&self) -> Option<Vec<Balance>> {
+        typed(&self.diagnostics).find_map(|note| match note {
+            Diagnostic::Balance(balance) => Some(balance),
             _ => None,
         })
     }

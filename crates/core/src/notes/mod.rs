@@ -12,13 +12,14 @@ pub use diagnostic::*;
 pub use step::{Neighbour, Step};
 pub use warning::Warning;
 
-use crate::spec::{Design, Effect, Sensitivity};
+use crate::spec::{Design, Effect, Robustness, Sensitivity};
 
 /// A method's answer.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Findings {
     pub effects: Vec<Effect>,
     pub sensitivity: Vec<Sensitivity>,
+    pub robustness: Option<Robustness>,
     /// The rungs that the method solved from its own fit.
     pub ladder: Vec<Neighbour>,
     /// Beyond the design, which every report states.

@@ -14,6 +14,13 @@ pub enum Step {
     FrontDoor,
     /// For a job that the data reject.
     Without(Belief),
+    Adjustment,
+    StrongestCovariate,
+    Treated,
+    Overlap,
+    ExtendedLine,
+    MonotoneAttrition,
+    AnyAttrition,
 }
 
 /// A neighbouring job, solved.

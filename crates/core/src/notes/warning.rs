@@ -65,6 +65,13 @@ pub enum Warning {
         most: f64,
     },
 
+    // The adjustment method.
+    NoOverlap {
+        share: f64,
+        has_arms: bool,
+    },
+    RangeRefuted,
+
     // The searches.
     SearchUnbounded {
         reason: String,

@@ -1,7 +1,7 @@
 //! The one place that picks a method, and says why.
 
 use super::reduce::reductions;
-use super::{roles, validate};
+use super::{adjusting, roles, validate};
 use crate::data::table::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 use crate::graph::query::Query;
 use crate::methods::compliers::Compliers;
@@ -32,6 +32,12 @@ pub fn choose(
     summary: &Summary,
     libtorch: Option<&'static Libtorch>,
 ) -> Result<Choice> {
+    if let Some(choice) = adjusting::choose(request, summary)? {
+        return Ok(choice);
+    }
+    if let Some(confounded) = adjusting::as_confounded(request)? {
+        return choose(&confounded, summary, libtorch);
+    }
     let chooser = Chooser { summary, libtorch };
     let is_discrete = match (&request.method, &request.estimand) {
         _ if wants_compliers(request) => false,

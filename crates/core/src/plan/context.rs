@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::control::Control;
-use crate::data::study::{Study, count_distinct};
+use crate::data::study::{Attrition, Study, count_distinct};
 use crate::data::table::Values;
 use crate::methods::linear::{Linear, compare};
-use crate::notes::{Assumption, Findings, Setting, Warning};
-use crate::spec::{Assignment, Bin, Level, Report};
+use crate::notes::{Assumption, Diagnostic, Findings, Setting, Warning};
+use crate::spec::{Assignment, Bin, Level, MissingOutcomes, Report};
 
 const BINS: usize = 30;
 
@@ -18,6 +18,8 @@ const BINS: usize = 30;
 pub struct Context {
     rows_used: u64,
     rows_dropped: u64,
+    #[serde(default)]
+    attrition: Vec<Attrition>,
     singletons: u64,
     histograms: IndexMap<String, Vec<Bin>>,
     versus: Option<Assignment>,
@@ -38,7 +40,11 @@ impl Context {
             singletons: study.singletons as u64,
             histograms: histograms.collect::<Result<_>>()?,
             versus: study.versus.clone(),
-            linear: compare(study, control)?,
+            attrition: study.attrition.clone(),
+            linear: match study.request.assume.missing_outcomes {
+                MissingOutcomes::AtRandom => compare(study, control)?,
+                _ => Linear::default(),
+            },
         })
     }
 
@@ -54,6 +60,9 @@ impl Context {
         }
         if let rows @ 1.. = self.singletons {
             (findings.assumptions).push(Assumption::SingletonsLeftOut { rows });
+        }
+        if !self.attrition.is_empty() {
+            (findings.diagnostics).push(Diagnostic::MissingOutcomes(self.attrition.clone()));
         }
         if let rows @ 1.. = self.rows_dropped {
             findings

@@ -1,8 +1,10 @@
 //! The rungs that another method answers. Those that come from the same fit are the method's own.
 
 use crate::data::table::Summary;
-use crate::notes::Step;
-use crate::spec::{Assumptions, Belief, Design, Method, Population, Request};
+use crate::notes::{Neighbour, Step};
+use crate::spec::{
+    Assumptions, Belief, Design, Method, MissingOutcomes, Population, Report, Request, Rung,
+};
 
 /// The jobs that a careful analyst would run next. `request` is as the method sees it. A neighbour may
 /// use no column that the job does not, and is left out if it is refused.
@@ -10,7 +12,68 @@ pub fn neighbours(request: &Request, summary: &Summary) -> Vec<(Step, Request)> 
     let mut all = Vec::new();
     all.extend(compliers(request, summary).map(|request| (Step::Compliers, request)));
     all.extend(front_door(request));
+    all.extend(adjustment(request).map(|request| (Step::Adjustment, request)));
+    all.extend(attrition(request, summary));
     all
+}
+
+/// For the confounded design: what the covariates alone would make of it.
+fn adjustment(request: &Request) -> Option<Request> {
+    let applies =
+        request.design == (Design::Confounded {}) && request.assume.max_confounding != Some(0.0);
+    applies.then(|| Request {
+        design: Design::Adjustment {},
+        assume: Assumptions {
+            response: request.assume.response,
+            outcome_range: request.assume.outcome_range,
+            ..Assumptions::default()
+        },
+        method: Method::default(),
+        ..request.clone()
+    })
+}
+
+fn attrition(request: &Request, summary: &Summary) -> Vec<(Step, Request)> {
+    let has_missing = summary
+        .column(request.outcome())
+        .is_some_and(|outcome| outcome.missing > 0);
+    let steps = [
+        (Step::MonotoneAttrition, MissingOutcomes::Monotone),
+        (Step::AnyAttrition, MissingOutcomes::Anything),
+    ];
+    let applies = |&(_, rule): &(_, _)| has_missing && rule != request.assume.missing_outcomes;
+    let with = |(step, missing_outcomes)| {
+        let assume = Assumptions {
+            missing_outcomes,
+            ..request.assume.clone()
+        };
+        (
+            step,
+            Request {
+                assume,
+                ..request.clone()
+            },
+        )
+    };
+    steps.into_iter().filter(applies).map(with).collect()
+}
+
+/// What the confounded design takes from its adjustment rung, which was solved with its own sensitivity.
+pub fn strongest_covariate(request: &Request, report: &Report) -> Option<Neighbour> {
+    let (_, &shares) = report.robustness.as_ref()?.benchmarks.first()?;
+    let states_shares = |rung: &&Rung| {
+        rung.change
+            .get("assume")
+            .is_some_and(|assume| assume.get("confounder_r2").is_some())
+    };
+    let mut request = request.clone();
+    request.assume.confounder_r2 = Some(shares);
+    let effects = report.ladder.iter().find(states_shares)?.effects.clone();
+    Some(Neighbour {
+        step: Step::StrongestCovariate,
+        request,
+        effects,
+    })
 }
 
 /// For a few-valued treatment with an instrument. The compliers' effect needs none of the stated shapes or budgets.

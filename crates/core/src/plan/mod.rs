@@ -1,6 +1,7 @@
 //! From a request to a report: check it, pick a method, and run that method's tasks.
 
 mod absorbing;
+mod adjusting;
 mod choice;
 mod context;
 mod differences;
@@ -123,10 +124,19 @@ impl Plan {
             .concat()
             {
                 let alone = Request {
-                    sensitivity: false,
+                    // That rung brings the robustness values with it.
+                    sensitivity: step == Step::Adjustment,
                     ..neighbour
                 };
-                rungs.extend(Self::single(&alone, summary, None).map(|plan| (step, plan)));
+                rungs.extend(Self::single(&alone, summary, None).map(|plan| {
+                    (
+                        step,
+                        Self {
+                            rungs: Vec::new(),
+                            ..plan
+                        },
+                    )
+                }));
             }
         }
         let of_rungs: f64 = (rungs
@@ -209,10 +219,7 @@ impl Plan {
                 }
             };
             if let Some(table) = for_rungs {
-                let is_rejected = (findings.effects.iter()).any(|e| e.status == Status::Rejected);
-                findings
-                    .ladder
-                    .extend(self.climb(&table, is_rejected, control)?);
+                self.climb(&table, &mut findings, control)?;
             }
             let report = Box::new(self.finish(context, findings));
             Ok(Stage::Done { report, model })
@@ -262,8 +269,8 @@ impl Plan {
     }
 
     /// Solves the rungs that other methods answer. `table` holds [`Plan::columns`].
-    fn climb(&self, table: &Table, is_rejected: bool, control: &Control) -> Result<Vec<Neighbour>> {
-        let mut ladder = Vec::new();
+    fn climb(&self, table: &Table, findings: &mut Findings, control: &Control) -> Result<()> {
+        let is_rejected = (findings.effects.iter()).any(|e| e.status == Status::Rejected);
         for (step, plan) in &self.rungs {
             if matches!(step, Step::Without(_)) && !is_rejected {
                 continue;
@@ -275,19 +282,25 @@ impl Plan {
                 .filter(|(at, _)| plan.columns.contains(at));
             let columns = own.map(|(_, column)| column.clone()).collect();
             match plan.prepare(Table { columns }, control) {
-                Ok(Stage::Done { report, .. }) => ladder.push(Neighbour {
-                    step: *step,
-                    request: Request {
+                Ok(Stage::Done { report, .. }) => {
+                    let request = Request {
                         sensitivity: true,
                         ..plan.asked.clone()
-                    },
-                    effects: report.effects,
-                }),
+                    };
+                    let stronger = ladder::strongest_covariate(&request, &report);
+                    findings.robustness = findings.robustness.take().or(report.robustness);
+                    findings.ladder.push(Neighbour {
+                        step: *step,
+                        request,
+                        effects: report.effects,
+                    });
+                    findings.ladder.extend(stronger);
+                }
                 Ok(Stage::Split { .. }) | Err(Error::Field { .. }) => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(ladder)
+        Ok(())
     }
 
     fn search(&self) -> Result<&dyn Search> {

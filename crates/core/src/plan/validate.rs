@@ -284,6 +284,23 @@ fn assumptions(assume: &Assumptions) -> Result<()> {
             );
         }
     }
+    if let Some(shares) = assume.confounder_r2
+        && !((0.0..=1.0).contains(&shares.outcome) && (0.0..1.0).contains(&shares.treatment))
+    {
+        refuse!(
+            "assume.confounder_r2",
+            "each share must be from 0 to 1, such as 0.03, and the treatment's must be less than 1"
+        );
+    }
+    if assume
+        .max_odds_ratio
+        .is_some_and(|ratio| !(1.0..=1000.0).contains(&ratio))
+    {
+        refuse!(
+            "assume.max_odds_ratio",
+            "must be from 1, for no hidden confounding, to 1000"
+        );
+    }
     shapes::check(assume)?;
     if let Some((name, _)) = assume
         .direct_effect

@@ -4,6 +4,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::ConfounderShares;
+use super::estimand::is_default;
+
 /// Beliefs about the response. Shapes hold for the mean response of every hidden type of individual.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +22,16 @@ pub struct Assumptions {
     /// The least and greatest mean response, in the outcome's units. Either may be null.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome_range: Option<[Option<f64>; 2]>,
+    /// The shares of the outcome and of the treatment that a hidden cause may explain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confounder_r2: Option<ConfounderShares>,
+    /// How far a hidden cause may move the odds of a two-valued treatment, either way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(minimum = 1, maximum = 1000)]
+    pub max_odds_ratio: Option<f64>,
+    /// Default: `at_random`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub missing_outcomes: MissingOutcomes,
     /// By treatment (by mediator, in the mediator design).
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub monotone: IndexMap<String, Direction>,
@@ -45,6 +58,9 @@ pub enum Belief {
     Tolerance,
     MaxConfounding,
     OutcomeRange,
+    ConfounderR2,
+    MaxOddsRatio,
+    MissingOutcomes,
     Monotone,
     Curvature,
     MaxSlope,
@@ -60,6 +76,9 @@ impl Belief {
             Self::Tolerance => "tolerance",
             Self::MaxConfounding => "max_confounding",
             Self::OutcomeRange => "outcome_range",
+            Self::ConfounderR2 => "confounder_r2",
+            Self::MaxOddsRatio => "max_odds_ratio",
+            Self::MissingOutcomes => "missing_outcomes",
             Self::Monotone => "monotone",
             Self::Curvature => "curvature",
             Self::MaxSlope => "max_slope",
@@ -82,6 +101,9 @@ impl Assumptions {
             (Belief::Tolerance, self.tolerance.is_some()),
             (Belief::MaxConfounding, self.max_confounding.is_some()),
             (Belief::OutcomeRange, self.outcome_ends().is_some()),
+            (Belief::ConfounderR2, self.confounder_r2.is_some()),
+            (Belief::MaxOddsRatio, self.max_odds_ratio.is_some()),
+            (Belief::MissingOutcomes, !is_default(&self.missing_outcomes)),
             (Belief::Monotone, !self.monotone.is_empty()),
             (Belief::Curvature, !self.curvature.is_empty()),
             (Belief::MaxSlope, !self.max_slope.is_empty()),
@@ -152,6 +174,19 @@ impl Default for Response {
     fn default() -> Self {
         Self::Auto {}
     }
+}
+
+/// Why some rows have no outcome.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MissingOutcomes {
+    /// They are like the other rows, and are left out.
+    #[default]
+    AtRandom,
+    /// The treatment moves everyone's chance of being seen the same way: Lee's bounds.
+    Monotone,
+    /// Their outcomes may lie anywhere in `outcome_range`: Horowitz and Manski's bounds.
+    Anything,
 }
 
 /// Which way a monotone response goes.

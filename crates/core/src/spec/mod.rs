@@ -10,6 +10,7 @@ mod method;
 mod neural;
 mod report;
 mod request;
+mod robustness;
 
 pub use assume::*;
 pub use comparisons::*;
@@ -21,3 +22,4 @@ pub use method::*;
 pub use neural::*;
 pub use report::*;
 pub use request::*;
+pub use robustness::*;

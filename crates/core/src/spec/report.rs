@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{Assignment, Comparisons, Level};
+use super::{Assignment, Comparisons, Level, Robustness};
 
 /// The answer to a request.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +29,9 @@ pub struct Report {
     /// The neighbouring jobs that show what each belief buys.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ladder: Vec<Rung>,
+    /// How strong a hidden cause must be to explain away a contrast or slope that adjusts for covariates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robustness: Option<Robustness>,
     /// Bounds as each assumption is loosened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitivity: Vec<Sensitivity>,
@@ -156,6 +159,10 @@ pub struct Effect {
     pub bounds: Option<Range>,
     /// `bounds` plus sampling error: the figure to quote.
     pub interval: Option<Range>,
+    /// The part of `interval`, beyond sampling error, that allows for what the covariates' learners missed:
+    /// how far each end was moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drift_allowance: Option<Range>,
     /// False when `bounds` is valid but may be wider than the assumptions require.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sharp: Option<bool>,
@@ -182,6 +189,7 @@ impl Effect {
             status,
             bounds: None,
             interval: None,
+            drift_allowance: None,
             sharp: None,
             outside_data: false,
             ols: None,

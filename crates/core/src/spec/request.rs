@@ -113,6 +113,8 @@ pub enum Design {
         /// Their columns.
         mediators: Vec<String>,
     },
+    /// Given the covariates, the treatments are as good as randomly assigned.
+    Adjustment {},
     /// Treatments and outcome share hidden causes.
     Confounded {},
     /// Any mixed graph, such as `Z -> X; X -> Y; X <-> Y`.

@@ -1,26 +1,30 @@
 //! A request joined to its data: complete rows, their weights, and the interventions in full.
 
+mod attrition;
 mod coded;
 mod interventions;
 mod patterns;
 mod quantiles;
 mod singletons;
 
+pub use attrition::Attrition;
 pub use coded::{Coded, count_distinct, find_level};
 pub use interventions::{count_interventions, interventions_from};
 pub use quantiles::quantiles;
 
 use crate::data::table::{Column, MISSING_LABEL, Table, Values, find_name};
-use crate::spec::{Assignment, Level, Request};
+use crate::spec::{Assignment, Level, MissingOutcomes, Request};
 use crate::{Error, Result, refuse, threads};
 
 #[derive(Debug)]
 pub struct Study<'a> {
     pub request: &'a Request,
-    /// The columns used, with no missing value. The rows of a cluster lie together. Only the
+    /// The columns used, with no missing value but the outcomes that `missing_outcomes` keeps. The rows of a cluster lie together. Only the
     /// subgroup of `given` is here.
     pub table: Table,
     pub rows_dropped: usize,
+    /// By arm; empty when every outcome is there.
+    pub attrition: Vec<Attrition>,
     /// Complete rows that were left out for being alone in a fixed effect's label.
     pub singletons: usize,
     /// Sampling weights, all positive.
@@ -44,6 +48,19 @@ impl<'a> Study<'a> {
         read_clusters_as_labels(request, &mut table);
         let all_rows = table.rows();
         let mut order = usable_rows(request, &table);
+        let inside = subgroup(request, &table)?;
+        let is_inside = |row: &usize| inside.as_ref().is_none_or(|inside| inside[*row]);
+        let mut attrition = Vec::new();
+        if let Some(outcome) = table
+            .column(request.outcome())
+            .filter(|outcome| outcome.values.has_missing())
+        {
+            let rows: Vec<usize> = order.iter().copied().filter(is_inside).collect();
+            attrition = attrition::count(request, &table, &rows)?;
+            if request.assume.missing_outcomes == MissingOutcomes::AtRandom {
+                order.retain(|&row| !outcome.is_missing(row));
+            }
+        }
         let rows_dropped = all_rows - order.len();
         if order.is_empty() {
             refuse!(
@@ -51,9 +68,8 @@ impl<'a> Study<'a> {
                 "no row has a value in every column that the job uses"
             );
         }
-        let inside = subgroup(request, &table)?;
         let whole = inside.as_ref().map(|_| table.clone());
-        order.retain(|&row| inside.as_ref().is_none_or(|inside| inside[row]));
+        order.retain(is_inside);
         if order.is_empty() {
             refuse!("given", "no complete row belongs to this subgroup");
         }
@@ -83,6 +99,7 @@ impl<'a> Study<'a> {
         }
         let mut repeats = None;
         if request.count.is_none()
+            && request.assume.missing_outcomes == MissingOutcomes::AtRandom
             && let Some((firsts, counts)) = patterns::count(&table, &order)
         {
             (order, repeats) = (firsts, Some(counts));
@@ -102,6 +119,7 @@ impl<'a> Study<'a> {
             whole: whole.map(|whole| (whole, order)),
             request,
             rows_dropped,
+            attrition,
             singletons,
             table,
             sampling_weights: None,
@@ -148,6 +166,7 @@ impl<'a> Study<'a> {
             clusters: None,
             crossed_clusters: None,
             whole: None,
+            attrition: Vec::new(),
             at: self.at.clone(),
             versus: self.versus.clone(),
             ..*self
@@ -246,10 +265,12 @@ fn not_loaded() -> Error {
     Error::internal("a column in use was not loaded")
 }
 
+/// The rows that lack nothing, but perhaps their outcome.
 fn usable_rows(request: &Request, table: &Table) -> Vec<usize> {
     let mut keep = vec![true; table.rows()];
+    let outcome = table.column(request.outcome()).map(|column| &column.name);
     let has_gaps = threads::map(table.columns.len(), |index| {
-        table.columns[index].values.has_missing()
+        Some(&table.columns[index].name) != outcome && table.columns[index].values.has_missing()
     });
     for (column, _) in table.columns.iter().zip(has_gaps).filter(|pair| pair.1) {
         match &column.values {

@@ -48,6 +48,13 @@ struct Estimate {
     undetermined: f64,
 }
 
+/// The columns to adjust for, when that is all it takes and every treatment may act on the outcome.
+pub fn back_door(query: &Query) -> Option<Vec<String>> {
+    let (known, context) = recipe::back_door(query)?;
+    let treatments = query.treatment_set();
+    (treatments.is_subset(&context)).then(|| query.graph.names_of((&context & &known).ones()))
+}
+
 impl GFormula {
     pub fn new(request: &Request, summary: &Summary, query: Query) -> Result<Self> {
         let recipe = Recipe::new(&query)?;

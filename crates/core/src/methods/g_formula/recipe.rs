@@ -34,17 +34,28 @@ pub struct Recipe {
     pub adjustment: Option<NodeSet>,
 }
 
+/// The causes that come before the treatments, if they block every back door; and those of them and of the
+/// treatments that the outcome then depends on.
+pub fn back_door(query: &Query) -> Option<(NodeSet, NodeSet)> {
+    let (graph, treatments, outcomes) = (&query.graph, query.treatment_set(), query.outcome_set());
+    let asked = &treatments | &outcomes;
+    let before = &graph.ancestors(&asked) & &graph.all_but(&graph.descendants(&asked));
+    let back_doors = graph.without_edges_from(&treatments);
+    back_doors
+        .separated(&outcomes, &treatments, &before)
+        .then(|| {
+            let known = &before | &treatments;
+            let context = &graph.connected(&outcomes, &known) & &known;
+            (before, context)
+        })
+}
+
 impl Recipe {
     /// For an effect that is identified.
     pub fn new(query: &Query) -> Result<Self> {
         let (graph, outcome) = (&query.graph, query.outcomes[0]);
         let (treatments, outcomes) = (query.treatment_set(), query.outcome_set());
-        let asked = &treatments | &outcomes;
-        let before = &graph.ancestors(&asked) & &graph.all_but(&graph.descendants(&asked));
-        let back_doors = graph.without_edges_from(&treatments);
-        if back_doors.separated(&outcomes, &treatments, &before) {
-            let known = &before | &treatments;
-            let context = &graph.connected(&outcomes, &known) & &known;
+        if let Some((before, context)) = back_door(query) {
             return Ok(Self {
                 adjustment: Some(&context & &before),
                 steps: vec![Step {

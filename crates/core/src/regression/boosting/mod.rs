@@ -72,7 +72,8 @@ impl Loss {
     pub fn score(self, mean: f64) -> f64 {
         match self {
             Self::Squared => mean,
-            Self::Logistic => (mean / (1.0 - mean)).ln(),
+            // Single precision cannot tell a chance much nearer to 1 from certainty.
+            Self::Logistic => (mean.max(1e-6) / (1.0 - mean).max(1e-6)).ln(),
         }
     }
 

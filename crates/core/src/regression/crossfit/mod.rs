@@ -6,6 +6,8 @@
 
 mod columns;
 mod folds;
+mod refit;
+mod ridge;
 mod series;
 mod stack;
 
@@ -49,6 +51,14 @@ pub struct Predictions {
 }
 
 impl Predictions {
+    pub fn map(&self, change: impl Fn(f64) -> f64) -> Self {
+        let changed = |values: &Vec<f64>| values.iter().map(|&value| change(value)).collect();
+        Self {
+            full: changed(&self.full),
+            quarters: self.quarters.iter().map(changed).collect(),
+        }
+    }
+
     /// Version 0 is `full`, and the later ones are the quarters.
     pub fn version(&self, version: usize) -> &[f64] {
         match version
@@ -141,6 +151,11 @@ impl Crossfit {
         }
     }
 
+    fn scale(&self, values: &[f64], mask: Option<&[bool]>) -> TargetScale {
+        let used = (0..values.len()).filter(|&row| mask.is_none_or(|mask| mask[row]));
+        TargetScale::of(used.map(|row| (values[row], self.weights[row])))
+    }
+
     /// Predicts `values` at every row, learning from the rows of `mask` alone; elsewhere `values` is not
     /// read. A target with two values is learned as a probability. No prediction leaves the target's range.
     pub fn predict(
@@ -151,7 +166,7 @@ impl Crossfit {
     ) -> Result<Predictions> {
         let is_used = |row: usize| mask.is_none_or(|mask| mask[row]);
         let used = || (0..values.len()).filter(|&row| is_used(row));
-        let scale = TargetScale::of(used().map(|row| (values[row], self.weights[row])));
+        let scale = self.scale(values, mask);
         let constant = |full| Predictions {
             full,
             quarters: Vec::new(),
@@ -178,27 +193,12 @@ impl Crossfit {
             }
         };
         let row_of = |piece: usize| folds.rows[piece] as usize;
-        let usable: Vec<Vec<u32>> = (0..FOLDS)
-            .map(|fold| {
-                folds
-                    .pieces(fold)
-                    .filter(|&piece| is_used(row_of(piece)))
-                    .map(|piece| piece as u32)
-                    .collect()
-            })
-            .collect();
-        let target: Vec<f32> = (folds.rows.iter())
-            .map(|&row| scale.to_standard(values[row as usize]) as f32)
-            .collect();
-        let examples = Examples {
-            target: &target,
-            weights: &folds.weights,
-            loss: scale.loss,
-        };
+        let target = Target::of(folds, &scale, values, mask);
+        let examples = target.examples(folds);
         let learn = |split| -> Result<Vec<Vec<f32>>> {
             let task = Task {
                 examples,
-                usable: &usable,
+                usable: &target.usable,
                 split,
             };
             let [lines, curves] = series.fit(&task, control)?;
@@ -218,7 +218,7 @@ impl Crossfit {
             })?;
             let mean = scale.to_standard(scale.mean);
             let alone = boost(vec![
-                vec![scale.loss.score(mean) as f32; target.len()];
+                vec![scale.loss.score(mean) as f32; folds.rows.len()];
                 FOLDS
             ])?;
             Ok(stack::combine(
@@ -247,6 +247,42 @@ impl Crossfit {
                 .map(|quarter| version(&models, quarter))
                 .collect(),
         })
+    }
+}
+
+/// A target at each piece, on the learners' scale.
+struct Target {
+    values: Vec<f32>,
+    /// The pieces of each fold that may be learned from.
+    usable: Vec<Vec<u32>>,
+    loss: Loss,
+}
+
+impl Target {
+    fn of(folds: &Folds, scale: &TargetScale, values: &[f64], mask: Option<&[bool]>) -> Self {
+        let is_used = |&piece: &usize| mask.is_none_or(|mask| mask[folds.rows[piece] as usize]);
+        let usable = |fold| {
+            folds
+                .pieces(fold)
+                .filter(is_used)
+                .map(|piece| piece as u32)
+                .collect()
+        };
+        Self {
+            values: (folds.rows.iter())
+                .map(|&row| scale.to_standard(values[row as usize]) as f32)
+                .collect(),
+            usable: (0..FOLDS).map(usable).collect(),
+            loss: scale.loss,
+        }
+    }
+
+    fn examples<'a>(&'a self, folds: &'a Folds) -> Examples<'a> {
+        Examples {
+            target: &self.values,
+            weights: &folds.weights,
+            loss: self.loss,
+        }
     }
 }
 

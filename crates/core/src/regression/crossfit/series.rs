@@ -4,23 +4,22 @@ use itertools::{Itertools, izip};
 
 use super::columns::Columns;
 use super::folds::Folds;
+use super::ridge::{self, Block, Ridge};
 use super::{FOLDS, Task};
-use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::{Matrix, add_scaled, dot};
+use crate::algebra::matrix::Matrix;
 use crate::algebra::passes;
 use crate::control::Control;
 use crate::regression::basis::{Basis, TOP_LEVEL};
-use crate::regression::boosting::{Examples, Loss};
+use crate::regression::boosting::Examples;
 use crate::{Result, threads};
 
 const OBSERVATIONS_PER_TERM: f64 = 40.0;
 const MOST_TERMS: usize = 100;
-/// Beyond this many pieces of a fold, the noise in so few coefficients no longer matters.
-const MOST_PIECES: usize = 20_000;
+/// Knots are placed from this many pieces of each fold.
+const FOR_KNOTS: usize = 4_000;
 /// Columns with more labels are backfitted, so that memory does not grow with rows times labels.
 const MOST_INDICATORS: usize = 32;
 const BACKFITS: usize = 4;
-const MOST_NEWTON_STEPS: usize = 30;
 
 pub struct Series {
     numbers: Vec<Vec<f32>>,
@@ -33,12 +32,6 @@ pub struct Series {
 struct Labels {
     codes: Vec<u32>,
     levels: usize,
-}
-
-/// Some pieces, and the terms' values there.
-struct Block<'a> {
-    pieces: &'a [u32],
-    terms: Matrix,
 }
 
 /// One regression. `effects` has an entry for each label of each backfitted column.
@@ -70,7 +63,7 @@ impl Series {
             }
         }
         let sample = (0..FOLDS)
-            .flat_map(|fold| folds.pieces(fold).take(MOST_PIECES / FOLDS))
+            .flat_map(|fold| folds.pieces(fold).take(FOR_KNOTS))
             .collect_vec();
         let points = Matrix::from_fn(numbers.len(), sample.len(), |r, c| {
             numbers[r][sample[c]].into()
@@ -122,13 +115,7 @@ impl Series {
     /// For lines and then for curves: each model's score at every piece.
     pub fn fit(&self, task: &Task, control: &Control) -> Result<[Vec<Vec<f32>>; 2]> {
         let blocks = threads::map(FOLDS, |fold| {
-            let sample = &task.usable[fold][..task.usable[fold].len().min(MOST_PIECES)];
-            let runs = passes::blocks(0..sample.len()).map(|run| &sample[run]);
-            runs.map(|pieces| Block {
-                pieces,
-                terms: self.terms(pieces),
-            })
-            .collect_vec()
+            ridge::blocks(&task.usable[fold], |pieces| self.terms(pieces))
         });
         let sizes = [self.numbers.len(), self.basis.len()].map(|size| self.leading_terms() + size);
         let effects = self
@@ -184,7 +171,6 @@ impl Series {
             .sum()
     }
 
-    /// Newton's method on the first `size` terms. The ridge is a prior worth one observation.
     fn regress(
         &self,
         model: &mut Model,
@@ -193,52 +179,16 @@ impl Series {
         examples: Examples,
         control: &Control,
     ) -> Result<()> {
-        model.coefficients.resize(size, 0.0);
-        let ridge = |term: usize| {
-            f64::from(examples.loss.unit_curvature()) * if term == 0 { 1e-3 } else { 1.0 }
-        };
-        let (mut least, mut step) = (f64::INFINITY, vec![0.0; size]);
-        for _ in 0..MOST_NEWTON_STEPS {
-            control.check()?;
-            let mut gram = Matrix::from_fn(size, size, |r, c| if r == c { ridge(r) } else { 0.0 });
-            let mut pull = (0..size)
-                .map(|term| -ridge(term) * model.coefficients[term])
-                .collect_vec();
-            let mut loss = -dot(&pull, &model.coefficients) / 2.0;
-            for Block { pieces, terms } in blocks {
-                let (mut residuals, mut roots) = (
-                    terms.combine(&model.coefficients),
-                    Vec::with_capacity(pieces.len()),
-                );
-                for (entry, &piece) in residuals.iter_mut().zip(*pieces) {
-                    let score = *entry as f32 + self.label_effects(model, piece as usize);
-                    let [residual, curvature] = examples.derivatives(piece as usize, score);
-                    loss += f64::from(examples.loss_at(piece as usize, score));
-                    *entry = residual.into();
-                    roots.push(f64::from(curvature).sqrt());
-                }
-                let mut scaled = Matrix::empty(pieces.len()).reserved(size);
-                for (pull, term) in pull.iter_mut().zip(terms.each_row()) {
-                    *pull += dot(term, &residuals);
-                    scaled.push_product(term, &roots);
-                }
-                gram.add_upper_cross(&scaled, &scaled);
-            }
-            if loss > least {
-                step.iter_mut().for_each(|entry| *entry /= 2.0);
-                add_scaled(&mut model.coefficients, -1.0, &step);
-                continue;
-            }
-            let gram = gram.mirrored();
-            let factor = Cholesky::of(&gram);
-            let whitened = factor.whiten(&pull);
-            (least, step) = (loss, factor.whitener().combine(&whitened));
-            add_scaled(&mut model.coefficients, 1.0, &step);
-            // Within a standard error of the optimum, the step just taken leaves next to nothing.
-            if examples.loss == Loss::Squared || dot(&whitened, &whitened) < 1.0 {
-                break;
-            }
+        let mut coefficients = std::mem::take(&mut model.coefficients);
+        coefficients.resize(size, 0.0);
+        let offset = &|piece| self.label_effects(model, piece);
+        Ridge {
+            examples,
+            prior: 1.0,
+            offset,
         }
+        .fit(&mut coefficients, blocks, control)?;
+        model.coefficients = coefficients;
         Ok(())
     }
 

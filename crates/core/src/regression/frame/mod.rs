@@ -32,7 +32,7 @@ impl DesignKind {
         match request.design {
             Design::Instrument { .. } => Ok(Self::Instrument),
             Design::Mediator { .. } => Ok(Self::Mediator),
-            Design::Confounded {} => Ok(Self::Confounded),
+            Design::Confounded {} | Design::Adjustment {} => Ok(Self::Confounded),
             Design::Graph { .. } => refuse!(
                 "method.type",
                 "this method needs an instrument, mediator or confounded design; for a graph use `auto`"

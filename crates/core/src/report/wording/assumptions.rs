@@ -70,6 +70,7 @@ impl Names<'_> {
         match &request.design {
             Design::Instrument { .. } => vec![exclusion, format!("{given}{instruments} must be as good as randomly assigned: independent of everything hidden that moves {treatments} or {outcome}, which is more than being uncorrelated with it.")],
             Design::Mediator { .. } => vec![exclusion, format!("{given}{treatments} and {causes} have no hidden cause in common, though each may share some with {outcome}.")],
+            Design::Adjustment {} => vec![self.no_hidden_cause()],
             Design::Confounded {} => vec![format!("{treatments} and {outcome} may have hidden causes in common.")],
             Design::Graph { .. } => vec!["The graph is right: a missing `->` means no direct effect, and a missing `<->` no hidden common cause.".into()],
         }
@@ -118,6 +119,10 @@ impl Names<'_> {
             AddOneSmoothing => "Every cell of every table is smoothed with one imagined observation.".into(),
             SmoothRegressions => "Each regression is a smooth function, fitted with splines and products. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
             NoiseKeepsShape { columns } => format!("The noise in {} may change its spread with what comes before it, but keeps its shape.", listed(columns)),
+
+            Adjusted { is_learned } => return all.extend(self.adjusted(*is_learned)),
+            DoseResponse { terms, heaps, varies } => self.dose_response(*terms, heaps, *varies),
+            UnseenWithin([least, greatest]) => format!("Where the data do not show it, mean {outcome} lies between {} and {}.", rounded(*least), rounded(*greatest)),
 
             LearntResponse(response) => {
                 let shape = match response {

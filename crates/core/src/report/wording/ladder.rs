@@ -12,6 +12,15 @@ pub fn rung(asked: &Request, neighbour: Neighbour) -> Rung {
             "If the mediators share no hidden cause with the outcome (the front door)"
         }
         Step::Without(belief) => &format!("Without `{}`", belief.name()),
+        Step::Adjustment => "If the covariates are all that confounds",
+        Step::StrongestCovariate => "If a hidden cause is as strong as the strongest covariate",
+        Step::Treated => "Among the treated",
+        Step::Overlap => "Among those who might have had either treatment",
+        Step::ExtendedLine => "If the response is a straight line, even where there are no data",
+        Step::MonotoneAttrition => {
+            "If treatment moves everyone's chance of being seen one way (Lee's bounds)"
+        }
+        Step::AnyAttrition => "Whatever the missing outcomes are (Horowitz and Manski's bounds)",
         Step::RankInvariance => "If the instrument never reorders individuals",
         Step::HomogeneousEffects => "If hidden causes do not change the effect",
         Step::StraightLine => {

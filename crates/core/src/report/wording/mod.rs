@@ -1,5 +1,6 @@
 //! The one place where a method's notes become words.
 
+mod adjustment;
 mod assumptions;
 mod groups;
 mod ladder;
@@ -44,6 +45,7 @@ pub fn report(
         route: route.map(of_route),
         effects: findings.effects,
         sensitivity: findings.sensitivity,
+        robustness: findings.robustness,
         ladder: findings
             .ladder
             .into_iter()

@@ -72,6 +72,12 @@ impl Names<'_> {
             NoiseChangesShape { columns } => ("noise_changes_shape", &["design"], format!("The noise in {} changes shape with what comes before it. The estimate follows that change, but only roughly in the outer 1% of the noise; if the outcome responds steeply there, `interval` is too narrow.", listed(columns))),
             Undetermined { share, most } => ("positivity_gap", &["at", "covariates"], format!("For up to {}% of individuals, the data never combine an intervention with their other values, so its effect on them is unknown. Above {}% an effect is `unbounded`. Merge rare labels, or drop a column that fixes the treatment.", percent(share), percent(most))),
 
+            NoOverlap { share, has_arms } => {
+                let remedy = if *has_arms { "The `treated` or `overlap` population may need no such rows" } else { "Doses nearer the middle have more data, and a stated `assume.response` extends the curve to the rest" };
+                ("poor_overlap", &["at", "estimand.population", "assume.outcome_range"], format!("Up to {}% of the population has next to no chance of an intervention that is asked about. The data say nothing of their {outcome} under it, so `bounds` allows it any value in `assume.outcome_range` (by default, the observed range). {remedy}.", percent(share)))
+            }
+            RangeRefuted => ("assumptions_refuted", &["assume.outcome_range"], format!("The estimate needs a mean {outcome} outside the range that it can take, beyond sampling error. Widen `assume.outcome_range`, or ask about doses nearer the data.")),
+
             SearchUnbounded { reason } => {
                 let remedy = if request.estimand == (Estimand::EffectVariance {}) { "" } else { " Assuming `max_confounding` or `outcome_range` would limit it." };
                 ("unbounded", &["assume.max_confounding", "assume.outcome_range"], format!("These numbers are not bounds: do not quote them. {reason}, so the effect is unbounded, and they show only where the search was stopped.{remedy}"))

@@ -1,0 +1,374 @@
+//! A dose response, by regressing residuals on residuals (Robinson 1988).
+//!
+//! The outcome is g(W) + θ·b(X) + Σ γ·v(W)·x, with b the [`Terms`] and x their lines and flags. Each of those
+//! has three modifiers v: its own prediction, its residual variance, and its learned effect (Nie and Wager
+//! 2021). Without them the regression would weigh individuals by the variance of their treatment.
+
+mod partial;
+mod support;
+mod terms;
+
+use itertools::{Itertools, izip};
+
+use super::Data;
+use super::arms::indicator;
+use super::score::{Means, Score, Span};
+use crate::algebra::cholesky::Cholesky;
+use crate::algebra::matrix::{Matrix, add_scaled, dot};
+use crate::algebra::passes;
+use crate::data::variables::Unit;
+use crate::notes::Assumption;
+use crate::regression::crossfit::Predictions;
+use crate::spec::{Assignment, Population, Response};
+use crate::{Result, refuse};
+use partial::Partialler;
+use terms::{OBSERVATIONS_PER_TERM, Terms};
+
+const MOST_MODIFIED: usize = 10;
+/// In standard units, for a derivative.
+const NUDGE: f64 = 1e-4;
+
+pub struct Curve<'a> {
+    data: &'a Data<'a>,
+    terms: Terms,
+    is_stated: bool,
+    /// Each modifier's line, and its values in standard units.
+    modifiers: Vec<(usize, Vec<f64>)>,
+    /// The terms and then the modified lines, at each row's own treatment.
+    features: Matrix,
+    /// What the covariates leave of the features, and what the whole fit leaves of the outcome.
+    residuals: Matrix,
+    errors: Vec<f64>,
+    gram: Matrix,
+    /// The features' variances before anything was taken out.
+    sizes: Vec<f64>,
+    /// By version.
+    coefficients: Vec<Vec<f64>>,
+    parameters: usize,
+}
+
+/// The features' residuals in one version.
+struct Regressors(Matrix);
+
+impl Regressors {
+    /// The Gram matrix of the features and then the outcome, and the outcome's coefficients.
+    fn fit(
+        &self,
+        outcome: &[f64],
+        sizes: &[f64],
+        partialler: &Partialler,
+        data: &Data,
+    ) -> Result<(Matrix, Vec<f64>)> {
+        let count = self.0.rows();
+        let gram = passes::sum(
+            outcome.len(),
+            (count + 1, count + 1),
+            data.control,
+            |sum, rows| {
+                let mut block = self.0.slice(rows.clone());
+                block.push(&outcome[rows.clone()]);
+                sum.add_upper_cross(&block.to_weighted(&partialler.weights[rows]), &block);
+            },
+        )?;
+        let gram = gram.mirrored();
+        let mut coefficients = Cholesky::empty(&gram, sizes.to_vec())
+            .with(0..count)
+            .coefficients(count);
+        coefficients.truncate(count);
+        Ok((gram, coefficients))
+    }
+
+    fn errors(&self, outcome: &[f64], coefficients: &[f64]) -> Vec<f64> {
+        izip!(outcome, self.0.combine(coefficients))
+            .map(|(outcome, fitted)| outcome - fitted)
+            .collect()
+    }
+}
+
+fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
+    izip!(left, right).map(|(a, b)| a * b).collect()
+}
+
+impl<'a> Curve<'a> {
+    pub fn fit(data: &'a Data, response: Response, population: Population) -> Result<Self> {
+        let (terms, rows) = (Terms::of(data, response, population)?, data.outcome.len());
+        if terms.len() == 0 {
+            refuse!(
+                "treatments",
+                "these are constant in the {rows} rows that the job can use"
+            );
+        }
+        let partialler = Partialler::new(data, &terms.is_fitted)?;
+        let mut features = passes::per_row(rows, terms.len(), data.control, |rows| {
+            terms.of_rows(rows, 0.0)
+        })?;
+        let (of_outcome, of_first) = (
+            partialler.predict(&data.outcome)?,
+            partialler.predict(features.row(0))?,
+        );
+        let outcome = partialler.residuals(&data.outcome, &of_outcome, &[&of_first])?;
+        let mut versions = outcome
+            .iter()
+            .map(|_| Regressors(Matrix::empty(rows).reserved(terms.len())))
+            .collect_vec();
+        let add = |versions: &mut [Regressors], residuals: Vec<Vec<f64>>| {
+            izip!(versions, residuals).for_each(|(version, residuals)| version.0.push(&residuals));
+        };
+        let is_modified = population != Population::Overlap
+            && !data.study.request.covariates.is_empty()
+            && terms.lines() <= MOST_MODIFIED
+            && OBSERVATIONS_PER_TERM * (3 * terms.lines()) as f64 <= data.sampling.effective;
+        let mut predicted = Vec::new();
+        for (term, values) in features.each_row().enumerate() {
+            data.control
+                .advance(term as f64 / (terms.len() + 2 * terms.lines()) as f64)?;
+            let own: Predictions = if term == 0 {
+                of_first.clone()
+            } else {
+                partialler.predict(values)?
+            };
+            let others = [&of_outcome, &of_first];
+            add(
+                &mut versions,
+                partialler.residuals(values, &own, &others[..1 + usize::from(term > 0)])?,
+            );
+            predicted.extend((is_modified && term < terms.lines()).then_some(own.full));
+        }
+        let mut sizes = features
+            .each_row()
+            .map(|values| partialler.size(values))
+            .collect_vec();
+        let (_, unmodified) = versions[0].fit(&outcome[0], &sizes, &partialler, data)?;
+        let errors = versions[0].errors(&outcome[0], &unmodified);
+        let mut modifiers = Vec::new();
+        for (line, predicted) in predicted.into_iter().enumerate() {
+            let own = versions[0].0.row(line);
+            let learned = |values: Vec<f64>| {
+                partialler
+                    .learn(&values)
+                    .map(|predictions| predictions.full)
+            };
+            for mut modifier in [
+                predicted,
+                learned(product(own, own))?,
+                learned(product(own, &errors))?,
+            ] {
+                let unit = Unit::standardise(&mut modifier, &data.sampling.weights);
+                if unit.deviation <= 1e-6 * unit.mean.abs() {
+                    continue;
+                }
+                let feature = product(&modifier, features.row(line));
+                // A function of the covariates passes through their expectation, but not through the effects'.
+                let residuals = match partialler.fixed.is_empty() {
+                    true => versions
+                        .iter()
+                        .map(|version| product(&modifier, version.0.row(line)))
+                        .collect(),
+                    false => partialler.residuals(&feature, &partialler.predict(&feature)?, &[])?,
+                };
+                add(&mut versions, residuals);
+                sizes.push(partialler.size(&feature));
+                features.push(&feature);
+                modifiers.push((line, modifier));
+            }
+        }
+        let fits = data.each_version(|version| {
+            versions[version].fit(&outcome[version], &sizes, &partialler, data)
+        })?;
+        let (mut grams, coefficients): (Vec<_>, Vec<_>) = fits.into_iter().unzip();
+        let own = versions.swap_remove(0);
+        Ok(Self {
+            errors: own.errors(&outcome[0], &coefficients[0]),
+            parameters: partialler.parameters() + features.rows(),
+            is_stated: response != Response::default(),
+            residuals: own.0,
+            gram: grams.swap_remove(0),
+            data,
+            terms,
+            modifiers,
+            features,
+            sizes,
+            coefficients,
+        })
+    }
+
+    pub fn assumption(&self) -> Assumption {
+        let is_heap = |flag: &&terms::Flag| {
+            self.terms
+                .doses
+                .iter()
+                .any(|dose| dose.treatment == flag.treatment)
+        };
+        Assumption::DoseResponse {
+            terms: self.terms.len(),
+            heaps: self
+                .terms
+                .flags
+                .iter()
+                .filter(is_heap)
+                .map(|flag| flag.value)
+                .collect(),
+            varies: !self.modifiers.is_empty(),
+        }
+    }
+
+    fn members(&self, at: &Assignment, population: Population) -> Result<Vec<f64>> {
+        let taking = |at: &Assignment| {
+            let point = self.terms.point(at);
+            let is_taken = |row| {
+                self.terms
+                    .taken
+                    .each_row()
+                    .zip(&point)
+                    .all(|(taken, value)| taken[row] == *value)
+            };
+            (0..self.errors.len())
+                .map(|row| f64::from(is_taken(row)))
+                .collect_vec()
+        };
+        let members = match (population, &self.data.study.versus) {
+            (Population::Treated, _) => taking(at),
+            (Population::Untreated, Some(versus)) => taking(versus),
+            (Population::Overlap, _) => product(self.residuals.row(0), self.residuals.row(0)),
+            _ => vec![1.0; self.errors.len()],
+        };
+        if members.iter().all(|&member| member == 0.0) {
+            refuse!(
+                "estimand.population",
+                "no row belongs to this population; ask for `all`"
+            );
+        }
+        Ok(members)
+    }
+
+    /// The population's mean of `base` plus the fitted change, among the `known` rows. `change` gives a
+    /// feature's change at each row. `None` if it needs a coefficient that the data do not determine.
+    fn score(
+        &self,
+        members: &[f64],
+        known: &[f64],
+        base: f64,
+        change: impl Fn(usize) -> Vec<f64>,
+    ) -> Option<Score> {
+        let (data, count) = (self.data, self.features.rows());
+        let weights = &data.sampling.weights;
+        let size = dot(members, weights);
+        let shares = izip!(known, members)
+            .map(|(known, member)| known * member / size)
+            .collect_vec();
+        let (weighted, mut gradient) = (product(&shares, weights), Vec::with_capacity(count + 1));
+        let mut own = data
+            .outcome
+            .iter()
+            .map(|outcome| base * outcome)
+            .collect_vec();
+        let constant = dot(&own, &weighted);
+        for (feature, &coefficient) in self.coefficients[0].iter().enumerate() {
+            let change = change(feature);
+            gradient.push(dot(&change, &weighted));
+            add_scaled(&mut own, coefficient, &change);
+        }
+        let factor = Cholesky::empty(&self.gram, self.sizes.clone()).with(0..count);
+        let is_undetermined = |term: usize| {
+            (gradient[term] - dot(&factor.coefficients(term), &gradient)).abs() > 1e-3
+        };
+        if (0..self.terms.len()).any(|term| !factor.kept().contains(&term) && is_undetermined(term))
+        {
+            return None;
+        }
+        let mut k = self
+            .residuals
+            .combine(&factor.whitener().combine(&factor.whiten(&gradient)));
+        let mut score = Score::mean(
+            izip!(&own, known).map(|(own, known)| own * known),
+            members,
+            weights,
+        );
+        add_scaled(&mut score.influence, 1.0, &product(&k, &self.errors));
+        add_scaled(&mut k, base, &shares);
+        let values =
+            data.of_versions(|version| constant + dot(&gradient, &self.coefficients[version]));
+        Some(Score { values, k, ..score })
+    }
+
+    /// The mean outcome under an intervention, and the share of the population that the data are silent on.
+    fn mean(&self, at: &Assignment, members: &[f64]) -> (Span, f64) {
+        let (point, rows) = (self.terms.point(at), members.len());
+        let (set, known) = (self.terms.at(&point), indicator(&self.supported(&point)));
+        let change = |feature: usize| {
+            let own = self.features.row(feature);
+            match feature
+                .checked_sub(set.len())
+                .map(|modifier| &self.modifiers[modifier])
+            {
+                Some((line, modifier)) => izip!(modifier, own)
+                    .map(|(modifier, own)| modifier * set[*line] - own)
+                    .collect(),
+                None => own.iter().map(|own| set[feature] - own).collect(),
+            }
+        };
+        let (score, unknown) = match self.score(members, &known, 1.0, change) {
+            Some(score) => (
+                score,
+                Score::mean(
+                    known.iter().map(|known| 1.0 - known),
+                    members,
+                    &self.data.sampling.weights,
+                ),
+            ),
+            None => (Score::constant(0.0, rows), Score::constant(1.0, rows)),
+        };
+        (
+            Span::with_unknown(score, &unknown, self.data.range),
+            unknown.value(),
+        )
+    }
+
+    fn slope(&self, members: &[f64]) -> Result<Score> {
+        let (terms, rows) = (&self.terms, members.len());
+        let rises = passes::per_row(rows, terms.len(), self.data.control, |rows| {
+            terms
+                .of_rows(rows.clone(), NUDGE)
+                .plus(-1.0, &terms.of_rows(rows, -NUDGE))
+                .map(|rise| rise / (2.0 * NUDGE))
+        })?;
+        let change = |feature: usize| match feature
+            .checked_sub(terms.len())
+            .map(|modifier| &self.modifiers[modifier])
+        {
+            Some((line, modifier)) => product(modifier, rises.row(*line)),
+            None => rises.row(feature).to_vec(),
+        };
+        match self.score(members, &vec![1.0; rows], 0.0, change) {
+            Some(slope) => Ok(slope.times(terms.doses[0].unit.deviation.recip())),
+            None => refuse!(
+                "treatments",
+                "the covariates and fixed effects determine the treatment, so it has no slope of its own; remove the one that does"
+            ),
+        }
+    }
+
+    pub fn means(&self, at: &Assignment, population: Population) -> Result<Means> {
+        let (study, members) = (self.data.study, self.members(at, population)?);
+        let (at, unknown) = match study.request.estimand.is_slope() {
+            true => (Span::point(self.slope(&members)?), 0.0),
+            false => self.mean(at, &members),
+        };
+        let (versus, of_versus) = study
+            .versus
+            .as_ref()
+            .map(|versus| self.mean(versus, &members))
+            .unzip();
+        Ok(Means {
+            at,
+            versus,
+            noise: Score::mean(
+                self.errors.iter().map(|error| error * error),
+                &indicator(&self.terms.is_fitted),
+                &self.data.sampling.weights,
+            ),
+            unknown: unknown.max(of_versus.unwrap_or(0.0)),
+            parameters: self.parameters,
+        })
+    }
+}

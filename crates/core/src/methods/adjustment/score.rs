@@ -1,0 +1,145 @@
+//! An estimate with each row's influence on it, and the arithmetic of such estimates.
+
+use itertools::izip;
+
+use crate::algebra::matrix::{add_scaled, dot};
+use crate::regression::crossfit::{FOLDS, allowance};
+
+#[derive(Debug, Clone)]
+pub struct Score {
+    /// The estimate, and then the same with the learners of each quarter.
+    pub values: [f64; FOLDS],
+    /// The estimate errs by the weighted mean of these.
+    pub influence: Vec<f64>,
+    /// Each row's weight on its outcome: the Riesz representer.
+    pub k: Vec<f64>,
+}
+
+impl Score {
+    pub fn constant(value: f64, rows: usize) -> Self {
+        Self {
+            values: [value; FOLDS],
+            influence: vec![0.0; rows],
+            k: vec![0.0; rows],
+        }
+    }
+
+    /// The mean of `values` among a population, each row counting by its entry of `members`.
+    pub fn mean(
+        values: impl Iterator<Item = f64> + Clone,
+        members: &[f64],
+        weights: &[f64],
+    ) -> Self {
+        let size = dot(members, weights);
+        let mean = izip!(values.clone(), members, weights)
+            .map(|(v, m, w)| v * m * w)
+            .sum::<f64>()
+            / size;
+        let influence =
+            izip!(values, members).map(|(value, member)| member * (value - mean) / size);
+        Self {
+            values: [mean; FOLDS],
+            influence: influence.collect(),
+            k: vec![0.0; weights.len()],
+        }
+    }
+
+    pub fn value(&self) -> f64 {
+        self.values[0]
+    }
+
+    pub fn allowance(&self) -> f64 {
+        allowance(self.values[0], &self.values[1..])
+    }
+
+    /// `self + factor * other`.
+    pub fn plus(mut self, factor: f64, other: &Self) -> Self {
+        add_scaled(&mut self.values, factor, &other.values);
+        add_scaled(&mut self.influence, factor, &other.influence);
+        add_scaled(&mut self.k, factor, &other.k);
+        self
+    }
+
+    pub fn times(&self, factor: f64) -> Self {
+        Self::constant(0.0, self.k.len()).plus(factor, self)
+    }
+
+    pub fn shifted(mut self, by: f64) -> Self {
+        self.values.iter_mut().for_each(|value| *value += by);
+        self
+    }
+
+    /// A quotient, by the delta method.
+    pub fn over(&self, divisor: &Self) -> Self {
+        let mut quotient = self.times(divisor.value().recip());
+        let ratio = quotient.value();
+        add_scaled(
+            &mut quotient.influence,
+            -ratio / divisor.value(),
+            &divisor.influence,
+        );
+        quotient.values =
+            std::array::from_fn(|version| self.values[version] / divisor.values[version]);
+        quotient
+    }
+}
+
+/// The two ends of a quantity's bounds.
+#[derive(Debug, Clone)]
+pub struct Span {
+    pub lower: Score,
+    pub upper: Score,
+}
+
+impl Span {
+    pub fn point(score: Score) -> Self {
+        Self {
+            lower: score.clone(),
+            upper: score,
+        }
+    }
+
+    /// The part that the data show, plus a share of the population whose mean may be anywhere in `range`.
+    pub fn with_unknown(known: Score, unknown: &Score, [least, greatest]: [f64; 2]) -> Self {
+        Self {
+            lower: known.clone().plus(least, unknown),
+            upper: known.plus(greatest, unknown),
+        }
+    }
+
+    /// The bounds on `own * self - other * versus`, for factors that are not negative.
+    pub fn against(&self, own: f64, other: f64, versus: &Self) -> Self {
+        Self {
+            lower: self.lower.times(own).plus(-other, &versus.upper),
+            upper: self.upper.times(own).plus(-other, &versus.lower),
+        }
+    }
+
+    pub fn widened(self, factor: f64, by: &Score) -> Self {
+        Self {
+            lower: self.lower.plus(-factor, by),
+            upper: self.upper.plus(factor, by),
+        }
+    }
+}
+
+/// The mean outcomes that one effect is made of. A slope has only `at`.
+pub struct Means {
+    pub at: Span,
+    pub versus: Option<Span>,
+    /// The outcome's residual variance.
+    pub noise: Score,
+    /// The larger of the two shares of the population that the data are silent on.
+    pub unknown: f64,
+    /// How many terms were fitted to the same rows that they predict.
+    pub parameters: usize,
+}
+
+impl Means {
+    pub fn difference(&self) -> Span {
+        match &self.versus {
+            Some(versus) => self.at.against(1.0, 1.0, versus),
+            None => self.at.clone(),
+        }
+    }
+}
