@@ -38,6 +38,12 @@ pub struct Args {
     /// Also draw the ladder in this SVG file.
     #[arg(long, env = "CAUSAL_BOUNDS_LADDER_PLOT", value_name = "FILE")]
     ladder_plot: Option<PathBuf>,
+    /// Also draw the contours of a hidden cause's bias in this SVG file.
+    #[arg(long, env = "CAUSAL_BOUNDS_CONTOUR_PLOT", value_name = "FILE")]
+    contour_plot: Option<PathBuf>,
+    /// Also draw the arms' overlap and balance in this SVG file.
+    #[arg(long, env = "CAUSAL_BOUNDS_OVERLAP_PLOT", value_name = "FILE")]
+    overlap_plot: Option<PathBuf>,
     /// The colours of the plots: `auto` follows the viewer, `light` is for paper, or `dark`.
     #[arg(long, env = "CAUSAL_BOUNDS_THEME", default_value = "auto", value_parser = theme)]
     theme: Theme,
@@ -82,6 +88,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         (&args.plot, Chart::Effects),
         (&args.sensitivity_plot, Chart::Sensitivity),
         (&args.ladder_plot, Chart::Ladder),
+        (&args.contour_plot, Chart::Contour),
+        (&args.overlap_plot, Chart::Overlap),
     ] {
         if let Some(path) = path {
             let svg = report::plot(
@@ -107,6 +115,8 @@ fn check_outputs(args: &Args) -> anyhow::Result<()> {
         &args.plot,
         &args.sensitivity_plot,
         &args.ladder_plot,
+        &args.contour_plot,
+        &args.overlap_plot,
     ]
     .into_iter()
     .flatten()

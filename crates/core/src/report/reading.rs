@@ -14,6 +14,7 @@ Estimand::Distribution { .. } => vec!["The interventional distribution was learn
         _ if !report.groups.is_empty() => of_groups(request, report),
         _ => effects(request, report),
     };
+    sentences.extend(robustness(request, report));
     sentences.extend(sensitivity(request, report).filter(|_| report.groups.is_empty()));
     sentences.push(format!(
         "This rests on {} observations and on the assumptions listed.",
@@ -136,6 +137,13 @@ fn claim(request: &Request, effect: &Effect) -> String {
 fn one_effect(request: &Request, report: &Report, effect: &Effect) -> String {
     let names = words::varying(report);
     let versus = report.versus();
+    if request.estimand.is_slope() {
+        let (quantity, dose) = (words::quantity(request), names.iter().join(" and "));
+        return format!(
+            "Per unit of {dose}, the {quantity} {}.",
+            claim(request, effect)
+        );
+    }
     let change = |&name: &&String| {
         let to = words::dose(report, name, effect.at.get(name)?);
         Some(match versus.as_ref().and_then(|versus| versus.get(name)) {
@@ -221,6 +229,49 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
             effects.len()
         ),
     })
+}
+
+/// How strong a hidden cause must be, beside the strongest covariate.
+fn robustness(request: &Request, report: &Report) -> Option<String> {
+    let robustness = report
+        .robustness
+        .as_ref()
+        .filter(|robustness| robustness.value > 0.0)?;
+    let percent = |share: f64| match 100.0 * share {
+        ..0.05 => "under 0.1%".into(),
+        size @ ..10.0 => format!("{size:.1}%"),
+        size => format!("{size:.0}%"),
+    };
+    let (treatments, outcome) = (
+        words::varying(report).iter().join(" and "),
+        request.outcome(),
+    );
+    let at = match report.effects.get(robustness.effect) {
+        Some(effect) if report.effects.len() > 1 => {
+            format!(" at {}", words::intervention(report, &effect.at))
+        }
+        _ => String::new(),
+    };
+    let of_interval = match robustness.interval_value {
+        0.0 => String::new(),
+        share => format!(" ({} for the interval)", percent(share)),
+    };
+    let e_value = robustness
+        .e_value
+        .map(|value| format!("; its E-value is {value:.2}"));
+    let strongest = robustness.benchmarks.first().map(|(name, shares)| {
+        format!(
+            "; one as strong as {name}, the strongest covariate, would explain {} and {}",
+            percent(shares.treatment),
+            percent(shares.outcome)
+        )
+    });
+    Some(format!(
+        "To explain away the adjusted effect{at}, a hidden cause must explain {} of what is left of both {treatments} and {outcome}{of_interval}{}{}.",
+        percent(robustness.value),
+        e_value.unwrap_or_default(),
+        strongest.unwrap_or_default()
+    ))
 }
 
 fn sensitivity(request: &Request, report: &Report) -> Option<String> {

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 pub use super::digits::Digits;
-use crate::spec::{Assignment, Effect, Estimand, Level, Range, Report, Request, Status, rounded};
+use crate::spec::{
+    Assignment, Effect, Estimand, Level, Population, Range, Report, Request, Status, rounded,
+};
 
 /// Users' text without the control characters that a terminal would obey and XML forbids.
 pub fn printable(text: &str) -> String {
@@ -25,11 +27,13 @@ pub fn status_name(status: Status) -> &'static str {
 
 /// True when zero means "no effect".
 pub fn is_contrast(request: &Request) -> bool {
-    request.versus.is_some()
-        && matches!(
-            request.estimand,
-            Estimand::Mean { .. } | Estimand::Probability { .. }
-        )
+    request.estimand.is_slope()
+        || request.versus.is_some()
+            && !request.estimand.is_ratio()
+            && matches!(
+                request.estimand,
+                Estimand::Mean { .. } | Estimand::Probability { .. }
+            )
 }
 
 /// What each effect measures, such as "mean wage".
@@ -43,10 +47,21 @@ pub fn quantity(request: &Request) -> String {
         Estimand::EffectVariance {} => format!("variance of individual effects on {outcome}"),
     };
     let change = match request.estimand {
+        Estimand::Mean { .. } if request.estimand.is_ratio() => "ratio of ",
+        _ if request.estimand.is_ratio() => "ratio of the ",
+        Estimand::Slope { .. } => "average ",
         _ if !is_contrast(request) => "",
         Estimand::Mean { .. } => "change in ",
         _ => "change in the ",
     };
+    let measure = measure
+        + match request.estimand.population() {
+            Population::All => "",
+            Population::Treated => " for the treated",
+            Population::Untreated => " for the untreated",
+            Population::Overlap => " for the overlap population",
+            Population::Compliers => " for the compliers",
+        };
     match request.given.is_empty() {
         true => format!("{change}{measure}"),
         false => format!(

@@ -64,6 +64,9 @@ pub struct Subgroup {
     pub rows_used: u64,
     /// Ordinary regressions on the group's rows.
     pub comparisons: Comparisons,
+    /// As for a whole result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robustness: Option<Robustness>,
     /// The method's tests and checks.
     #[schema(value_type = Object)]
     pub diagnostics: Map<String, Value>,

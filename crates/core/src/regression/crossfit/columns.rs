@@ -1,6 +1,5 @@
 //! Covariates as ranks and labels, in an order that their contents alone decide.
 
-use foldhash::{HashMap, HashMapExt};
 use itertools::{Itertools, izip};
 
 use crate::control::Control;
@@ -98,38 +97,6 @@ impl Columns {
             marks.fold(0, u64::wrapping_add)
         });
         Ok(Self { list, keys, strata })
-    }
-
-    /// Each row's combination of the covariates, and how many there are, if each has `least` observations.
-    pub fn cells(&self, study: &Study, least: f64) -> Option<(Vec<u32>, usize)> {
-        if self
-            .list
-            .iter()
-            .flat_map(|column| &column.counts)
-            .any(|&count| count < least)
-        {
-            return None;
-        }
-        let (mut cells, mut count) = (vec![0; study.rows()], 1);
-        for column in &self.list {
-            let mut seen = HashMap::new();
-            for (cell, &code) in cells.iter_mut().zip(&column.codes) {
-                let next = seen.len() as u32;
-                *cell = *seen.entry((*cell, code)).or_insert(next);
-            }
-            count = seen.len();
-            if count as f64 * least > study.observations() {
-                return None;
-            }
-        }
-        let cells = Covariate::counted(cells, |row| {
-            study.counts.as_ref().map_or(1.0, |counts| counts[row])
-        });
-        cells
-            .counts
-            .iter()
-            .all(|&size| size >= least)
-            .then_some((cells.codes, count))
     }
 
     /// The columns in quantile bins, for these rows in this order. The rarest labels share the last bin.

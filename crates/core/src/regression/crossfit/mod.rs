@@ -4,6 +4,7 @@
 //! Each is learned twice: from four folds, and from one fold, which is a quarter of those. How far an
 //! estimate drifts between the two shows how much bias the learners leave: see [`allowance`].
 
+mod cells;
 mod columns;
 mod folds;
 mod refit;
@@ -22,8 +23,6 @@ use folds::Folds;
 use series::Series;
 
 pub const FOLDS: usize = 5;
-/// Cells with this many observations each are used as they are. It is the usual least leaf of a tree.
-const FULL_CELL: f64 = 20.0;
 
 /// Covariates made ready for any number of targets.
 pub struct Crossfit {
@@ -33,7 +32,7 @@ pub struct Crossfit {
 }
 
 enum Learners {
-    /// Every combination of the covariates is common, so its mean needs no learning.
+    /// Each combination of the covariates has its own mean.
     Cells { cells: Vec<u32>, count: usize },
     Stacked {
         folds: Folds,
@@ -112,17 +111,10 @@ impl Task<'_> {
 impl Crossfit {
     pub fn new(study: &Study, covariates: &[String], control: &Control) -> Result<Self> {
         let weights = study.weights();
-        if covariates.is_empty() {
-            let learners = Learners::Cells {
-                cells: vec![0; study.rows()],
-                count: 1,
-            };
-            return Ok(Self { learners, weights });
-        }
-        let columns = Columns::of(study, covariates, control)?;
-        let learners = match columns.cells(study, FULL_CELL) {
+        let learners = match cells::of(study, covariates)? {
             Some((cells, count)) => Learners::Cells { cells, count },
             None => {
+                let columns = Columns::of(study, covariates, control)?;
                 let folds = Folds::of(study, &columns);
                 control.check()?;
                 Learners::Stacked {

@@ -5,6 +5,7 @@ use svg::node::element::{Description, Group, Path, Rectangle, Style, Text, Title
 use svg::{Document, Node};
 
 use super::Theme;
+use super::scale::Scale;
 use crate::report::words::{lines, printable};
 
 pub const MARGIN: f64 = 16.0;
@@ -99,6 +100,17 @@ impl Canvas {
     /// `shape` is path data relative to `centre`.
     pub fn symbol(&mut self, class: &str, centre: Pixel, shape: &str) {
         self.path(class, format!("M{}{shape}", coordinates([centre])));
+    }
+
+    /// A horizontal axis at height `base`, with its name below.
+    pub fn axis(&mut self, along: &Scale, base: f64, name: &str) {
+        self.line("zero", [(along.start, base), (along.end, base)]);
+        for (x, label) in along.ticks(80.0) {
+            self.line("zero", [(x, base), (x, base + 4.0)]);
+            self.text("muted middle", (x, base + 18.0), &label);
+        }
+        self.top = base + 24.0;
+        self.paragraph("middle", name, 1.0);
     }
 
     /// An unseen box from `start` down to here, which a page can make clickable.

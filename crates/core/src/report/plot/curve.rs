@@ -71,13 +71,7 @@ impl Curve<'_> {
         pen.draw(&self.points);
         self.landmarks(&mut pen);
 
-        pen.canvas.line("zero", [(left, base), (right, base)]);
-        for (x, label) in along.ticks(80.0) {
-            pen.canvas.line("zero", [(x, base), (x, base + 4.0)]);
-            pen.canvas.text("muted middle", (x, base + 18.0), &label);
-        }
-        pen.canvas.top = base + 24.0;
-        pen.canvas.paragraph("middle", self.axis, 1.0);
+        pen.canvas.axis(&along, base, self.axis);
         pen.legend();
     }
 

@@ -1,10 +1,12 @@
 //! A result as a picture.
 
 mod canvas;
+mod contour;
 mod curve;
 mod groups;
 mod ladder;
 mod marks;
+mod overlap;
 mod rows;
 mod scale;
 
@@ -29,6 +31,10 @@ pub enum Chart {
     Sensitivity,
     /// The answer beside those of its neighbouring jobs.
     Ladder,
+    /// The estimate under hidden causes of each strength, beside the covariates.
+    Contour,
+    /// The chances of treatment in each arm, and the balance of the covariates.
+    Overlap,
 }
 
 /// The colours of a picture.
@@ -49,7 +55,7 @@ pub enum Theme {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct PlotOptions {
-    /// `effects` (the default), `sensitivity` or `ladder`.
+    /// `effects` (the default), `sensitivity`, `ladder`, `contour` or `overlap`.
     #[param(inline, required = false)]
     pub chart: Chart,
     /// `auto` (the default), `light` or `dark`.
@@ -84,6 +90,16 @@ pub fn plot(request: &Request, report: &Report, options: &PlotOptions) -> Result
             refuse!("chart", "this result has no sensitivity curve")
         }
         Chart::Ladder if report.ladder.is_empty() => refuse!("chart", "this result has no ladder"),
+        Chart::Contour if report.robustness.is_none() => refuse!(
+            "chart",
+            "this needs `robustness`, which comes with a contrast or slope that adjusts for covariates, and no `by`"
+        ),
+        Chart::Overlap if report.overlap().is_none_or(|overlap| overlap.arm.is_none()) => refuse!(
+            "chart",
+            "this needs the `adjustment` design, with covariates, a treatment of few values and no `by`"
+        ),
+        Chart::Contour => contours(&mut canvas, request, report),
+        Chart::Overlap => overlap::draw(&mut canvas, report),
         Chart::Ladder => groups::panels(&mut canvas, request, report, ladder::draw),
         Chart::Effects if report.groups.len() == report.effects.len() => {
             groups::forest(&mut canvas, request, report)
@@ -183,9 +199,29 @@ fn doses(report: &Report, treatment: &str) -> Option<Vec<Point>> {
 
 /// Such as "Change in mean y at x = 1 against x = 0".
 fn subject(request: &Request, report: &Report, at: Option<&Assignment>) -> String {
+    let at = at.filter(|_| !request.estimand.is_slope());
     let at = at.map(|at| format!("at {}", words::intervention(report, at)));
     let parts = [Some(words::quantity(request)), at, against(report)];
     words::capitalised(&parts.into_iter().flatten().join(" "))
+}
+
+fn contours(canvas: &mut Canvas, request: &Request, report: &Report) {
+    if let Some(robustness) = &report.robustness {
+        let at = report
+            .effects
+            .get(robustness.effect)
+            .map(|effect| &effect.at);
+        let scale = if request.estimand.is_ratio() {
+            ", drawn as a difference"
+        } else {
+            ""
+        };
+        canvas.heading(
+            "Allowing for a hidden cause",
+            &(subject(request, report, at) + scale),
+        );
+        contour::draw(canvas, robustness);
+    }
 }
 
 fn sensitivity(canvas: &mut Canvas, request: &Request, report: &Report, curve: &Sensitivity) {

@@ -6,7 +6,7 @@ use super::by_name;
 use crate::Error;
 use crate::notes::Diagnostic;
 use crate::report::words::setting;
-use crate::spec::{Assignment, Effect, Report, Rung, Subgroup, WarningDetail};
+use crate::spec::{Assignment, Effect, Report, Robustness, Rung, Subgroup, WarningDetail};
 
 /// `answered` is not empty.
 pub fn joined(
@@ -75,11 +75,16 @@ pub fn joined(
             curve.effect += joined.effects.len();
             joined.sensitivity.push(curve);
         }
+        let robustness = report.robustness.map(|own| Robustness {
+            effect: own.effect + joined.effects.len(),
+            ..own
+        });
         joined.effects.extend(report.effects);
         joined.groups.push(Subgroup {
             group,
             rows_used: report.rows_used,
             comparisons: report.comparisons,
+            robustness,
             diagnostics: report.diagnostics,
             settings: report.settings,
         });
