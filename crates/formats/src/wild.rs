@@ -1,5 +1,7 @@
 //! A number so far from the rest of its column that it may be a code or a slip.
 
+use multiversion::multiversion;
+
 /// Any number is wild at so many times the range of the others beyond them.
 const FAR: f64 = 100.0;
 
@@ -24,6 +26,7 @@ pub fn find(numbers: &[f64], least: f64, greatest: f64) -> Option<(f64, [f64; 2]
 }
 
 /// The extent of the numbers between the ends. Separate lanes let it vectorise.
+#[multiversion(targets("x86_64+avx2"))]
 fn inner_extent(numbers: &[f64], least: f64, greatest: f64) -> [f64; 2] {
     const LANES: usize = 8;
     let (mut low, mut high) = ([greatest; LANES], [least; LANES]);

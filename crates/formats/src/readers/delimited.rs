@@ -22,6 +22,9 @@ use causal_bounds_core::{Error, Result};
 /// because they may be decimal marks.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
+/// For each byte of a block: its fields and cells, as a row of text or on each thread that parses.
+const BLOCK_MEMORY: u64 = 64;
+
 /// `likely_bytes` only guides the use of memory. `source`, if there is one, gives the same text again.
 pub fn read<'a>(
     text: Box<dyn Read + Send + '_>,
@@ -34,6 +37,7 @@ pub fn read<'a>(
     let mut blocks = Blocks::new(text, budget);
     let mut first = blocks.block()?.unwrap_or_default();
     let mut grid = Grid::new("line", options, budget);
+    budget.buffer(BLOCK_MEMORY * first.len() as u64)?;
     let (layout, mut lines) = start(&mut first, &mut grid)?;
     blocks.suit(grid.body.drafts.len(), likely_bytes);
     let (mut open_record, mut first_remark, mut bytes) = (Vec::new(), None, 0);
@@ -44,6 +48,7 @@ pub fn read<'a>(
             grid.body.reserve_like(&part.body, blocks + blocks / 16);
         }
         bytes += block.len();
+        budget.buffer(BLOCK_MEMORY * block.len() as u64)?;
         if bytes.max(8 * grid.body.rows * grid.body.drafts.len()) as u64 > MEMORY_ON_TRUST
             && let Some(source) = source.take()
         {

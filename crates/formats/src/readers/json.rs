@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 
+use foldhash::HashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -11,7 +12,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::source::{Source, measure};
-use super::unreadable;
+use super::{pandas, unreadable};
 use crate::budget::Budget;
 use crate::draft::Draft;
 use crate::grid::Grid;
@@ -57,7 +58,8 @@ impl<'a> Record<'a> {
 pub fn read<'a>(source: &Source, options: &'a ReadOptions, budget: &'a Budget) -> Result<Grid<'a>> {
     let mut bytes = whole_text(source, budget)?;
     quote_python_numbers(&mut bytes);
-    let records = records(&bytes, budget)?;
+    let mut categoricals = HashSet::default();
+    let records = records(&bytes, &mut categoricals, budget)?;
     let mut grid = Grid::new("record", options, budget);
     let mut keys = IndexSet::<_, foldhash::fast::RandomState>::default();
     for (row, record) in records.into_iter().enumerate() {
@@ -67,7 +69,10 @@ pub fn read<'a>(source: &Source, options: &'a ReadOptions, budget: &'a Budget) -
         for (Text(key), value) in record {
             let (index, is_new) = keys.insert_full(key);
             if is_new {
-                grid.add_column(&keys[index])?;
+                let draft = grid.add_column(&keys[index])?;
+                if categoricals.contains(&*keys[index]) {
+                    draft.mark_categorical();
+                }
             }
             let draft = &mut grid.body.drafts[index];
             if draft.len() > row {
@@ -125,7 +130,12 @@ fn hold_list(records: usize, budget: &Budget) -> Result<()> {
     budget.buffer((records * size_of::<&RawValue>()) as u64)
 }
 
-fn records<'a>(bytes: &'a [u8], budget: &Budget) -> Result<Vec<&'a RawValue>> {
+/// Fills `categoricals` if a schema lies beside the records.
+fn records<'a>(
+    bytes: &'a [u8],
+    categoricals: &mut HashSet<String>,
+    budget: &Budget,
+) -> Result<Vec<&'a RawValue>> {
     let invalid = |error| Error::File(format!("the file is not valid JSON: {error}"));
     let mut values: Vec<&RawValue> = Vec::new();
     for value in serde_json::Deserializer::from_slice(bytes).into_iter() {
@@ -145,6 +155,11 @@ fn records<'a>(bytes: &'a [u8], budget: &Budget) -> Result<Vec<&'a RawValue>> {
             return Ok(values);
         }
         Some(fields) => {
+            if let Some((_, schema)) = fields.iter().find(|(Text(key), _)| key == "schema") {
+                // Each `{},` of its text would become a field.
+                budget.hold(32 * schema.get().len() as u64)?;
+                *categoricals = pandas::categoricals(schema.get());
+            }
             let holds_records = |value: &&RawValue| {
                 value
                     .get()

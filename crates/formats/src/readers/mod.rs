@@ -10,6 +10,7 @@ mod foreign;
 mod in_order;
 mod json;
 mod layout;
+mod pandas;
 mod parquet;
 mod records;
 mod source;

@@ -37,7 +37,14 @@ fn arrow_and_parquet_agree_on_every_type() {
 
 #[test]
 fn options_apply_to_marked_categories() {
-    for name in ["every_type.arrow", "every_type.parquet", "accents.dta"] {
+    for name in [
+        "every_type.arrow",
+        "every_type.parquet",
+        "accents.dta",
+        "fastparquet.parquet",
+        "polars.parquet",
+        "table.json",
+    ] {
         let code = |missing: &str, numeric: &str| {
             let options = ReadOptions {
                 missing: Some(missing.into()),

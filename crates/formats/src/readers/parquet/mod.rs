@@ -9,12 +9,13 @@ use std::fs::File;
 use arrow_schema::Schema;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashMap;
+use parquet::basic::ConvertedType;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::{arrow, unreadable};
+use super::{arrow, pandas, unreadable};
 use crate::ReadOptions;
 use crate::budget::Budget;
 use crate::grid::Grid;
@@ -31,6 +32,8 @@ pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Res
     );
     let schema = arrow_schema(about).unwrap_or_else(Schema::empty);
     let kinds: HashMap<_, _> = arrow::leaves(schema.fields()).into_iter().collect();
+    let categoricals = metadata(about, "pandas").map(pandas::categoricals);
+    let categoricals = categoricals.unwrap_or_default();
     let mut grid = Grid::new("row", options, budget);
     let mut flat = Vec::new();
     for (index, column) in about.schema_descr().columns().iter().enumerate() {
@@ -39,6 +42,10 @@ pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Res
         match Meaning::of(column, kind) {
             Ok(meaning) => {
                 arrow::add_column(&mut grid, &name, kind)?;
+                let is_listed = kind.is_none() && categoricals.contains(&name);
+                if is_listed || column.converted_type() == ConvertedType::ENUM {
+                    grid.body.drafts[flat.len()].mark_categorical();
+                }
                 flat.push((index, meaning, present));
             }
             Err(contents) => grid.leave_out(&name, contents)?,
@@ -66,12 +73,15 @@ pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Res
     Ok(grid)
 }
 
-/// Parquet has no categoricals or durations. Arrow, pandas, Polars and R mark them here.
-fn arrow_schema(about: &FileMetaData) -> Option<Schema> {
+fn metadata<'a>(about: &'a FileMetaData, key: &str) -> Option<&'a str> {
     let mut pairs = about.key_value_metadata()?.iter();
-    let pair = pairs.find(|pair| pair.key == "ARROW:schema")?;
-    let bytes = BASE64_STANDARD.decode(pair.value.as_ref()?).ok()?;
-    arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes).ok()
+    pairs.find(|pair| pair.key == key)?.value.as_deref()
+}
+
+/// Arrow, pandas, Polars and R mark their categoricals and durations here.
+fn arrow_schema(about: &FileMetaData) -> Option<Schema> {
+    let bytes = BASE64_STANDARD.decode(metadata(about, "ARROW:schema")?);
+    arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes.ok()?).ok()
 }
 
 /// One column of one row group, to be read until its draft has the grid's rows.

@@ -8,10 +8,14 @@ use calamine::{Data, Xls, XlsError, XlsOptions};
 use super::book::no_workbook;
 use crate::budget::Budget;
 use crate::readers::unreadable;
-use causal_bounds_core::Result;
+use causal_bounds_core::{Error, Result};
 
 /// The library's cell, and the copy that it hands out.
 const CELL_MEMORY: u64 = 2 * size_of::<Data>() as u64;
+
+/// A workbook may span this many cells for each of its bytes, and any workbook a few.
+const CELLS_PER_BYTE: u64 = 4;
+const FEW_CELLS: u64 = 1 << 20;
 
 const END: u16 = 0x0a;
 const CONTINUE: u16 = 0x3c;
@@ -32,6 +36,11 @@ pub fn open<'a>(file: &'a File, budget: &Budget) -> Result<Xls<BufReader<&'a Fil
         match Xls::new_with_options(BufReader::new(file), options) {
             Ok(book) => return Ok(book),
             Err(XlsError::CellLimitExceeded { requested, .. }) if requested > cells => {
+                if requested as u64 > (size * CELLS_PER_BYTE).max(FEW_CELLS) {
+                    return Err(Error::TooLarge(format!(
+                        "the workbook spans {requested} cells, nearly all empty; delete the cells that lie far from the table, or save it as .xlsx"
+                    )));
+                }
                 cells = requested.max(2 * cells);
                 (budget.limits).check_bytes(CELL_MEMORY.saturating_mul(requested as u64))?;
             }
