@@ -121,3 +121,14 @@ fn parquet_lengths_are_counted_before_they_are_listed() {
         assert_holds(&error.to_string(), "it is damaged");
     }
 }
+
+#[test]
+fn a_schema_is_measured_before_it_is_built() {
+    // Version 1, and a list of 20,000 groups, each the only child of the one before.
+    let group = b"\x35\x00\x18\x01g\x15\x02\x00";
+    let footer = [&b"\x15\x02\x19\xfc\xa0\x9c\x01"[..], &group.repeat(20_000)].concat();
+    let length = (footer.len() as u32).to_le_bytes();
+    let file = [b"PAR1", &footer[..], &length, b"PAR1"].concat();
+    let error = read(&file, &SMALL, &|_| Ok(())).unwrap_err();
+    assert_holds(&error.to_string(), "it is damaged");
+}

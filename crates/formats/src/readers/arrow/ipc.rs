@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
-use arrow_ipc::{root_as_footer, root_as_message};
+use arrow_ipc::{root_as_footer_with_opts, root_as_message_with_opts};
+use arrow_schema::Schema;
+use flatbuffers::VerifierOptions;
 
 use crate::ReadOptions;
 use crate::budget::Budget;
@@ -21,7 +23,7 @@ pub fn read_file<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -
     let end = meter.size.saturating_sub(10);
     let length = read_footer_length(meter.array(end)?).map_err(unreadable)? as u64;
     let footer = meter.bytes(end.checked_sub(length).ok_or_else(damaged)?, length)?;
-    let footer = root_as_footer(&footer).map_err(|_| damaged())?;
+    let footer = root_as_footer_with_opts(&bounded(&footer), &footer).map_err(|_| damaged())?;
     let blocks = [footer.dictionaries(), footer.recordBatches()];
     for block in blocks.into_iter().flatten().flatten() {
         let start = block.offset() as u64;
@@ -47,6 +49,24 @@ pub fn read_stream<'a>(
     file.rewind().map_err(unreadable)?;
     let batches = StreamReader::try_new(BufReader::new(file), None).map_err(unreadable)?;
     super::read(batches, options, budget)
+}
+
+/// From one message, with its length before it.
+pub fn schema(bytes: &[u8]) -> Option<Schema> {
+    let message = bytes
+        .strip_prefix(&CONTINUATION)
+        .unwrap_or(bytes)
+        .get(4..)?;
+    let message = root_as_message_with_opts(&bounded(message), message).ok()?;
+    arrow_ipc::convert::try_fb_to_schema(message.header_as_schema()?).ok()
+}
+
+/// The parts of a flatbuffer may be shared, so a short one can stand for a huge schema.
+fn bounded(flatbuffer: &[u8]) -> VerifierOptions {
+    VerifierOptions {
+        max_apparent_size: 16 * flatbuffer.len() + (1 << 20),
+        ..VerifierOptions::default()
+    }
 }
 
 struct Meter<'a> {
@@ -95,7 +115,8 @@ impl<'a> Meter<'a> {
             return body.map_or(Ok(None), |_| Err(damaged()));
         }
         let header = self.bytes(start + 4, length)?;
-        let message = root_as_message(&header).map_err(|_| damaged())?;
+        let message =
+            root_as_message_with_opts(&bounded(&header), &header).map_err(|_| damaged())?;
         let body = body.unwrap_or(start + 4 + length);
         let end = self.end_of(body, message.bodyLength() as u64)?;
         let dictionary = message.header_as_dictionary_batch();

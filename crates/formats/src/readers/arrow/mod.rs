@@ -26,7 +26,7 @@ pub fn read<'a>(
 ) -> Result<Grid<'a>> {
     let mut grid = Grid::new("row", options, budget);
     let schema = batches.schema();
-    for (name, kind) in leaves(schema.fields()) {
+    for (name, kind) in leaves(schema.fields(), budget)? {
         if cells::can_read(kind) {
             add_column(&mut grid, &name, Some(kind))?;
         } else {
@@ -60,19 +60,23 @@ pub fn read<'a>(
 }
 
 /// The name and type of each column, with a struct's fields as `parent.field`.
-pub fn leaves(fields: &Fields) -> Vec<(String, &DataType)> {
+pub fn leaves<'a>(fields: &'a Fields, budget: &Budget) -> Result<Vec<(String, &'a DataType)>> {
     let mut found = Vec::new();
     for field in fields {
         let name = field.name();
         match field.data_type() {
             DataType::Struct(inner) => {
-                let inner = leaves(inner).into_iter();
-                found.extend(inner.map(|(leaf, kind)| (format!("{name}.{leaf}"), kind)));
+                let inner = leaves(inner, budget)?;
+                let bytes = (name.len() * inner.len()) as u64;
+                budget.count_text(bytes)?;
+                budget.hold(2 * bytes)?;
+                let named = |(leaf, kind)| (format!("{name}.{leaf}"), kind);
+                found.extend(inner.into_iter().map(named));
             }
             kind => found.push((name.clone(), kind)),
         }
     }
-    found
+    Ok(found)
 }
 
 /// Adds a column, with what its Arrow type says beyond its values.

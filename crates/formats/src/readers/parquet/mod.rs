@@ -2,6 +2,7 @@
 
 mod deltas;
 mod pages;
+mod schema;
 mod values;
 
 use std::fs::File;
@@ -24,6 +25,7 @@ use causal_bounds_core::Result;
 use values::Meaning;
 
 pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Result<Grid<'a>> {
+    schema::measure(&file, budget)?;
     let mut meter = pages::Meter::new(&file, budget)?;
     let reader = SerializedFileReader::new(file).map_err(unreadable)?;
     let (groups, about) = (
@@ -31,7 +33,9 @@ pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Res
         reader.metadata().file_metadata(),
     );
     let schema = arrow_schema(about).unwrap_or_else(Schema::empty);
-    let kinds: HashMap<_, _> = arrow::leaves(schema.fields()).into_iter().collect();
+    let kinds: HashMap<_, _> = arrow::leaves(schema.fields(), budget)?
+        .into_iter()
+        .collect();
     let categoricals = metadata(about, "pandas").map(pandas::categoricals);
     let categoricals = categoricals.unwrap_or_default();
     let mut grid = Grid::new("row", options, budget);
@@ -81,7 +85,7 @@ fn metadata<'a>(about: &'a FileMetaData, key: &str) -> Option<&'a str> {
 /// Arrow, pandas, Polars and R mark their categoricals and durations here.
 fn arrow_schema(about: &FileMetaData) -> Option<Schema> {
     let bytes = BASE64_STANDARD.decode(metadata(about, "ARROW:schema")?);
-    arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes.ok()?).ok()
+    arrow::ipc::schema(&bytes.ok()?)
 }
 
 /// One column of one row group, to be read until its draft has the grid's rows.

@@ -17,8 +17,14 @@ use crate::{ReadOptions, find_name, quoted};
 use book::Book;
 use causal_bounds_core::{Error, Result, refuse};
 
+const MOST_SHEETS: usize = 5_000;
+
 pub fn read<'a>(file: File, options: &'a ReadOptions, budget: &'a Budget) -> Result<Grid<'a>> {
     let mut book = Book::open(&file, budget)?;
+    if book.sheets().len() > MOST_SHEETS {
+        let message = format!("the workbook has more than the limit of {MOST_SHEETS} sheets");
+        return Err(Error::TooLarge(message));
+    }
     let mut grid = Grid::new("row", options, budget);
     let sheet = choose_sheet(&mut book, options, budget)?;
     if book.sheets().len() > 1 {
@@ -100,6 +106,7 @@ fn choose_sheet(book: &mut Book, options: &ReadOptions, budget: &Budget) -> Resu
 }
 
 fn sample(book: &mut Book, sheet: &str, budget: &Budget) -> Result<Vec<Row>> {
+    budget.check()?;
     let (mut sample, mut bytes) = (Vec::new(), 0);
     rows::visit(book.cells(sheet)?, SAMPLE_ROWS, budget, |place, cells| {
         let row = sample.push_mut(Row::new(place, cells));

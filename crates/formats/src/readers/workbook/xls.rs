@@ -86,9 +86,13 @@ fn count_text(stream: &[u8], budget: &Budget) -> Result<()> {
         .and_then(|first| first.get(8..))
         .unwrap_or_default();
     let lengths: Vec<u64> = std::iter::from_fn(|| skip_string(&mut rest, &mut parts)).collect();
+    let mut unread = stream.len();
     for (_, mut sheet) in records(stream).filter(|&(kind, _)| kind == SHEET) {
         let cells = number(&mut sheet, 4).and_then(|start| stream.get(start..));
         let cells = records(cells.unwrap_or_default());
+        // Sheets that overlap would be built again and again.
+        let bytes = cells.clone().map(|(_, record)| 4 + record.len()).sum();
+        unread = unread.checked_sub(bytes).ok_or_else(no_workbook)?;
         let cells = cells.filter(|&(kind, _)| kind == SHARED_STRING_CELL);
         let text = cells.filter_map(|(_, cell)| lengths.get(number(&mut cell.get(6..)?, 4)?));
         let text: u64 = text.sum();
