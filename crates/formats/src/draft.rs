@@ -123,6 +123,12 @@ impl Draft {
         }
     }
 
+    /// Adds numbers that are finite, in loops that vectorise.
+    pub fn extend_finite(&mut self, numbers: impl Iterator<Item = f64>) {
+        self.values.extend(numbers);
+        self.forms.resize(self.values.len(), Form::Silent);
+    }
+
     /// Takes 0.1 in single precision to mean 0.1, as it would in a CSV file.
     pub fn push_single(&mut self, value: f32) {
         if value as i32 as f32 == value {

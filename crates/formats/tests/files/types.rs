@@ -77,6 +77,20 @@ fn stata_text_in_utf8_is_kept() {
 }
 
 #[test]
+fn numbers_without_nulls_keep_their_digits() {
+    let columns: [(&str, ArrayRef); 3] = [
+        ("x", Arc::new(Float64Array::from(vec![9.0, -0.1, 2.5]))),
+        ("n", Arc::new(Int32Array::from(vec![9, -3, 4]))),
+        ("id", Arc::new(Int64Array::from(vec![9, 1, (1 << 53) + 1]))),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).unwrap().slice(1, 2);
+    let batches = RecordBatchIterator::new([Ok(batch.clone())], batch.schema());
+    let read = from_arrow(batches, &ReadOptions::default(), &Limits::default());
+    let meant = ["x: -0.1 2.5", "n: -3 4", "id: '1' '9007199254740993'"];
+    assert_eq!(contents(read.unwrap()), meant);
+}
+
+#[test]
 fn batches_in_memory_may_be_slices_with_their_own_dictionaries() {
     let batch = |labels: [Option<&str>; 3]| {
         let runs = RunArray::<Int32Type>::try_new(

@@ -9,11 +9,13 @@ use arrow_buffer::{ArrowNativeType, NullBuffer, i256};
 use arrow_schema::{DataType, TimeUnit};
 
 use crate::draft::Draft;
+use crate::number::EXACT_WHOLE;
 use crate::scalar::Scalar;
 
 type Getter<'a> = Box<dyn Fn(usize) -> Scalar<'a> + Sync + 'a>;
 
 pub struct Cells<'a> {
+    array: &'a dyn Array,
     value: Getter<'a>,
     nulls: Option<NullBuffer>,
     is_text: bool,
@@ -35,10 +37,12 @@ fn value_type(kind: &DataType) -> &DataType {
 impl<'a> Cells<'a> {
     /// Of an array that [`can_read`] accepts.
     pub fn of(array: &'a dyn Array, absent: Option<&NullBuffer>) -> Self {
+        let kind = value_type(array.data_type());
         Self {
+            array,
             value: getter(array),
             nulls: NullBuffer::union(absent, array.nulls()),
-            is_text: !value_type(array.data_type()).is_primitive(),
+            is_text: !kind.is_primitive() && *kind != DataType::Boolean,
         }
     }
 
@@ -57,7 +61,36 @@ impl<'a> Cells<'a> {
 
     pub fn push_to(&self, rows: Range<usize>, draft: &mut Draft) {
         draft.reserve(rows.len());
-        rows.for_each(|row| self.get(row).push_to(draft));
+        let has_nulls = (self.nulls.as_ref()).is_some_and(|nulls| nulls.null_count() > 0);
+        if has_nulls || !push_plain(self.array, rows.clone(), draft) {
+            rows.for_each(|row| self.get(row).push_to(draft));
+        }
+    }
+}
+
+/// Adds the commonest kinds of number all at once. False if the rows need a closer look.
+fn push_plain(array: &dyn Array, rows: Range<usize>, draft: &mut Draft) -> bool {
+    fn push<T: ArrowPrimitiveType>(
+        (array, rows, draft): (&dyn Array, Range<usize>, &mut Draft),
+        number: impl Fn(T::Native) -> f64,
+    ) -> bool {
+        let numbers = || {
+            array.as_primitive::<T>().values()[rows.clone()]
+                .iter()
+                .map(|&x| number(x))
+        };
+        // A fold vectorises where `all` does not.
+        let is_plain = numbers().fold(true, |all, x| all & (x.abs() < EXACT_WHOLE));
+        if is_plain {
+            draft.extend_finite(numbers());
+        }
+        is_plain
+    }
+    match array.data_type() {
+        DataType::Float64 => push::<Float64Type>((array, rows, draft), |x| x),
+        DataType::Int64 => push::<Int64Type>((array, rows, draft), |x| x as f64),
+        DataType::Int32 => push::<Int32Type>((array, rows, draft), f64::from),
+        _ => false,
     }
 }
 
