@@ -17,6 +17,7 @@ pub use summary::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
 
 use foldhash::HashSet;
 
+use crate::control::checkpoint;
 use crate::{Result, refuse};
 
 /// Named columns, in memory.
@@ -78,8 +79,9 @@ impl Table {
                 },
             },
         };
+        let columns = self.columns.iter().inspect(|_| checkpoint());
         Self {
-            columns: self.columns.iter().map(select).collect(),
+            columns: columns.map(select).collect(),
         }
     }
 
