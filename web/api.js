@@ -1,60 +1,19 @@
-// Calls to the service, and the key that they carry.
+// Calls to the service.
 
-import { find } from "./dom.js";
-
-const KEY = "causal-bounds-key";
-const forgetButton = find("#forget-key", HTMLButtonElement);
+import { apiKey, askForKey } from "./key.js";
+import { address, loaded } from "./screen.js";
 
 /** A refusal by the service. `field` is the path of the request's field at fault. */
 export class Refusal extends Error {
   /**
    * @param {number} status
-   * @param {{detail?: string, field?: string}} problem
+   * @param {Partial<Schemas["Problem"]>} problem
    */
   constructor(status, problem) {
     super(problem.detail ?? `The service answered with status ${status}.`);
     this.status = status;
-    this.field = problem.field;
+    this.field = problem.field ?? undefined;
   }
-}
-
-export const apiKey = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
-
-function forgetKey() {
-  sessionStorage.removeItem(KEY);
-  localStorage.removeItem(KEY);
-}
-
-forgetButton.hidden = !apiKey();
-forgetButton.addEventListener("click", () => {
-  forgetKey();
-  location.assign("/");
-});
-
-/**
- * Resolves to whether a key was given. Calls that wait at the same time share one dialog.
- * @returns {Promise<boolean>}
- */
-function askForKey() {
-  const dialog = find("#key-dialog", HTMLDialogElement);
-  find("#key-reason", HTMLElement).textContent = apiKey()
-    ? "That key is unknown or revoked."
-    : "Whoever runs it can make one with: causal-bounds keys create NAME";
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    const closed = () => {
-      const given = dialog.returnValue === "given";
-      if (given) {
-        forgetKey();
-        const storage = find("#keep-key", HTMLInputElement).checked ? localStorage : sessionStorage;
-        storage.setItem(KEY, find("#key", HTMLInputElement).value.trim());
-        forgetButton.hidden = false;
-      }
-      resolve(given);
-    };
-    dialog.addEventListener("close", closed, { once: true });
-  });
 }
 
 /**
@@ -65,11 +24,13 @@ function askForKey() {
 export async function call(path, options = {}) {
   const key = apiKey();
   const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(path, { ...options, headers }).catch(() => {
+  const send = () => fetch(address(path), { ...options, headers });
+  // Reading changes nothing, so a lost one is simply sent again.
+  const response = await (options.method ? send() : send().catch(send)).catch(() => {
     throw new Error("The service cannot be reached.");
   });
   if (response.ok) return response;
-  if (response.status === 401 && (await askForKey())) return call(path, options);
+  if (response.status === 401 && (key !== apiKey() || (await askForKey()))) return call(path, options);
   throw new Refusal(response.status, await response.json().catch(() => ({})));
 }
 
@@ -85,3 +46,37 @@ export const json = async (path, options) => (await call(path, options)).json();
  */
 export const post = (path, body) =>
   json(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
+/** @param {string} id */
+export const jobPath = (id) => `v1/jobs/${encodeURIComponent(id)}`;
+
+/** @param {string} id */
+export const datasetPath = (id) => `v1/datasets/${encodeURIComponent(id)}`;
+
+/**
+ * @param {string} id
+ * @returns {import("./screen.js").Loading<Dataset>}
+ */
+export const datasetOf = (id) => loaded(datasetPath(id), () => json(datasetPath(id)));
+
+/**
+ * @param {File} file
+ * @param {Reading} reading
+ * @returns {Promise<Dataset>}
+ */
+export async function upload(file, reading) {
+  // A browser that is refused while still sending may see only a broken connection, so the key is tried first.
+  await call("v1/datasets?limit=1");
+  const body = new FormData();
+  body.set("file", file);
+  return json(`v1/datasets?${new URLSearchParams(reading)}`, { method: "POST", body });
+}
+
+/**
+ * @param {string} name
+ * @returns {Promise<{file: File, request: Omit<JobRequest, "dataset">}>}
+ */
+export async function example(name) {
+  const data = await (await call(`examples/${name}.csv`)).blob();
+  return { file: new File([data], `${name}.csv`), request: await json(`examples/${name}.json`) };
+}

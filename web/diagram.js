@@ -1,30 +1,67 @@
 // A drawing of the causal graph, with causes above their effects.
 
 import { post } from "./api.js";
-import { svg } from "./dom.js";
-import { roleOf } from "./roles.js";
+import { h } from "./dom.js";
+import { rolesOf } from "./form/roles.js";
+import { alertOf } from "./messages.js";
+import { loaded, redraw } from "./screen.js";
 
 const [NODE_HEIGHT, LAYER_HEIGHT, CHARACTER_WIDTH, GAP, BULGE] = [34, 92, 8, 18, 62];
 const LONGEST_LABEL = 24;
 const MOST_NODES = 60;
+const NAMES_SHOWN = 8;
 
 /** @typedef {{label: string, role: string}} GraphNode */
 /** @typedef {Omit<Graph, "nodes"> & {nodes: GraphNode[]}} Shape */
 
+/** The text of the graph that is drawn. It follows the typed one after a pause. */
+let settledGraph = "";
+let pause = 0;
+
+/** @param {JobRequest} request */
+export function diagram(request) {
+  const { design, covariates = [], fixed_effects = [] } = request;
+  const adjusted = [...covariates, ...fixed_effects];
+  const names = adjusted.length > NAMES_SHOWN ? `${adjusted.length} columns` : adjusted.join(", ");
+  const caption = [
+    design.type === "adjustment" ? "No common cause is hidden." : "A dashed arc is a hidden common cause.",
+    names && ` Adjusted for ${names}.`,
+  ];
+  const picture = design.type === "graph" ? writtenGraph(request, design.graph) : drawing(shape(request));
+  return h(
+    "figure",
+    {},
+    h("div", { class: "drawing" }, picture),
+    h("figcaption", { class: "hint" }, caption),
+  );
+}
+
 /**
  * @param {JobRequest} request
- * @returns {Promise<Shape>}
+ * @param {string} text
  */
-async function shape(request) {
-  const { design, treatments, outcome } = request;
-  if (design.type === "graph") {
-    /** @type {Graph} */
-    const graph = await post("/v1/graphs/parse", { graph: design.graph });
-    return {
-      ...graph,
-      nodes: graph.nodes.map((label) => ({ label, role: roleOf(request, label) ?? "covariate" })),
-    };
-  }
+function writtenGraph(request, text) {
+  if (document.activeElement?.tagName !== "TEXTAREA") settledGraph = text;
+  clearTimeout(pause);
+  if (text !== settledGraph) pause = window.setTimeout(() => ((settledGraph = text), redraw()), 300);
+  if (!settledGraph.trim()) return "Your graph will appear here.";
+  /** @type {import("./screen.js").Loading<Graph>} */
+  const { value, error } = loaded(`graph ${settledGraph}`, () =>
+    post("v1/graphs/parse", { graph: settledGraph }),
+  );
+  if (!value) return alertOf(error) || "Drawing…";
+  const roles = new Map(rolesOf(request));
+  return drawing({
+    ...value,
+    nodes: value.nodes.map((label) => ({ label, role: roles.get(label) ?? "covariate" })),
+  });
+}
+
+/**
+ * @param {JobRequest} request
+ * @returns {Shape}
+ */
+function shape({ design, treatments, outcome, covariates }) {
   /**
    * @param {string} role
    * @param {string[]} names
@@ -55,7 +92,17 @@ async function shape(request) {
       ],
     };
   }
-  return { nodes: [x, y], directed: [[0, 1]], bidirected: [[0, 1]] };
+  const bidirected = design.type === "adjustment" ? [] : [[0, 1]];
+  if (!covariates) return { nodes: [x, y], directed: [[0, 1]], bidirected };
+  return {
+    nodes: [node("covariate", covariates), x, y],
+    directed: [
+      [0, 1],
+      [0, 2],
+      [1, 2],
+    ],
+    bidirected: bidirected.map(() => [1, 2]),
+  };
 }
 
 /**
@@ -79,9 +126,8 @@ function layOut({ nodes, directed }) {
   return boxes;
 }
 
-/** @param {JobRequest} request */
-export async function diagram(request) {
-  const graph = await shape(request);
+/** @param {Shape} graph */
+function drawing(graph) {
   if (graph.nodes.length > MOST_NODES) return `This graph has ${graph.nodes.length} nodes, too many to draw.`;
   const boxes = layOut(graph);
   const edge = NODE_HEIGHT / 2 + 3;
@@ -89,7 +135,7 @@ export async function diagram(request) {
 
   /**
    * An edge that bows out past the nodes between its ends.
-   * @param {[number, number]} ends
+   * @param {number[]} ends
    * @param {1 | -1} side
    */
   function bow(ends, side) {
@@ -109,10 +155,10 @@ export async function diagram(request) {
     const lean = Math.max(-14, Math.min(14, (b.x - a.x) / 6));
     const d =
       b.y - a.y > LAYER_HEIGHT ? bow(ends, -1) : `M${a.x + lean},${a.y + edge}L${b.x - lean},${b.y - edge}`;
-    return svg("path", { d, class: "edge", "marker-end": "url(#head)" });
+    return h("path", { d, class: "edge", "marker-end": "url(#head)" });
   });
   const hidden = graph.bidirected.map((ends) =>
-    svg("path", {
+    h("path", {
       d: bow(ends, 1),
       class: "edge unobserved",
       "marker-start": "url(#head)",
@@ -120,18 +166,18 @@ export async function diagram(request) {
     }),
   );
   const nodes = boxes.map(({ label, role, text, half, x, y }) =>
-    svg(
+    h(
       "g",
       { class: `node ${role}` },
-      svg("title", {}, label),
-      svg("rect", {
+      h("title", {}, label),
+      h("rect", {
         x: x - half,
         y: y - NODE_HEIGHT / 2,
         width: 2 * half,
         height: NODE_HEIGHT,
         rx: NODE_HEIGHT / 2,
       }),
-      svg("text", { x, y: y + 5 }, text),
+      h("text", { x, y: y + 5 }, text),
     ),
   );
 
@@ -140,10 +186,10 @@ export async function diagram(request) {
     ...graph.bidirected.map(([a, b]) => `${boxes[a].label} and ${boxes[b].label} share a hidden cause`),
   ];
   const [width, height] = [2 * reach + 4, Math.max(0, ...boxes.map((box) => box.y)) + 72];
-  return svg(
+  return h(
     "svg",
     { viewBox: `${-width / 2} -48 ${width} ${height}`, width, role: "img", "aria-label": said.join("; ") },
-    svg(
+    h(
       "marker",
       {
         id: "head",
@@ -154,7 +200,7 @@ export async function diagram(request) {
         markerHeight: 6,
         orient: "auto-start-reverse",
       },
-      svg("path", { d: "M0,0L10,5L0,10z" }),
+      h("path", { d: "M0,0L10,5L0,10z" }),
     ),
     arrows,
     hidden,

@@ -1,91 +1,62 @@
-// Elements are built, never parsed from text, so that users' text cannot become markup.
+// The pieces that views are made of. Users' text only ever becomes text nodes, never markup.
 
-/** @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes */
+import { address } from "./screen.js";
+import { h } from "./vendor/preact.js";
 
-/**
- * @template {Element} E
- * @param {E} element
- * @param {Attributes} attributes
- * @param {Child[]} children
- */
-function built(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value !== undefined && value !== false)
-      element.setAttribute(name, value === true ? "" : String(value));
-  }
-  return fill(element, children);
-}
-
-/**
- * @param {Child} child
- * @returns {(Node | string)[]}
- */
-const flattened = (child) => (Array.isArray(child) ? child.flatMap(flattened) : child ? [child] : []);
-
-/**
- * Replaces an element's children.
- * @template {Element} E
- * @param {E} element
- * @param {Child[]} children
- */
-export function fill(element, ...children) {
-  element.replaceChildren(...flattened(children));
-  return element;
-}
-
-/**
- * @template {keyof HTMLElementTagNameMap} T
- * @param {T} tag
- * @param {Attributes} attributes
- * @param {Child[]} children
- */
-export const h = (tag, attributes = {}, ...children) =>
-  built(document.createElement(tag), attributes, children);
-
-/**
- * @param {string} tag
- * @param {Attributes} attributes
- * @param {Child[]} children
- */
-export const svg = (tag, attributes, ...children) =>
-  built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-/**
- * An element of index.html.
- * @template {Element} E
- * @param {string} selector
- * @param {new () => E} kind
- */
-export function find(selector, kind) {
-  const element = document.querySelector(selector);
-  if (!(element instanceof kind)) throw new Error(`the page has no ${selector}`);
-  return element;
-}
+export { h };
 
 /**
  * @param {string} title
  * @param {Child[]} children
  */
 export const card = (title, ...children) =>
-  h("section", { class: "card stack" }, h("h2", {}, title), children);
+  h("section", { class: "card stack" }, h("h2", {}, title), ...children);
+
+const settled = new WeakSet();
 
 /**
- * @param {string} title
+ * Once it is on the screen, opening and closing it is left to the user.
+ * @param {{title: string, tally?: Child, open?: boolean}} about
  * @param {Child[]} children
  */
-export const folded = (title, ...children) =>
-  h("details", {}, h("summary", {}, title), h("div", { class: "stack" }, children));
+export function folded({ title, tally, open }, ...children) {
+  const ref = (/** @type {HTMLDetailsElement | null} */ details) => {
+    if (!details || settled.has(details) || !open) return;
+    settled.add(details);
+    details.open = true;
+  };
+  return h(
+    "details",
+    { key: title, ref },
+    h("summary", {}, title, " ", tally),
+    h("div", { class: "stack" }, ...children),
+  );
+}
 
 /**
- * @param {string} label
- * @param {() => unknown} onclick
+ * @param {Child} label
+ * @param {() => unknown} onClick
+ * @param {import("preact").ButtonHTMLAttributes} attributes
  */
-export const button = (label, onclick, kind = "") =>
-  h("button", { type: "button", class: kind, onclick }, label);
+export const button = (label, onClick, attributes = {}) =>
+  h("button", { type: "button", onClick, ...attributes }, label);
 
-/** @param {string[]} items */
+/**
+ * @param {Child} label
+ * @param {string} path
+ * @param {string} [kind]
+ */
+export const link = (label, path, kind) => h("a", { href: address(path), class: kind }, label);
+
+/** @param {Child[]} children */
+export const hint = (...children) => h("p", { class: "hint" }, ...children);
+
+/** @param {Child[]} children */
+export const actions = (...children) => h("div", { class: "actions" }, ...children);
+
+/** @param {Child[]} items */
 export const bullets = (items) =>
+  items.length > 0 &&
   h(
     "ul",
     {},
@@ -93,75 +64,32 @@ export const bullets = (items) =>
   );
 
 /**
+ * On a narrow screen each row becomes a list, in which every cell is labelled by its column.
  * @param {string} caption
  * @param {string[]} names
- * @param {HTMLTableRowElement[]} rows
+ * @param {Child[][]} rows
  */
-export const table = (caption, names, rows) =>
-  h(
+export function table(caption, names, rows) {
+  const head = names.map((name) => h("th", { scope: "col" }, name));
+  const cell = (/** @type {Child} */ content, /** @type {number} */ column) =>
+    h("td", { "data-label": names[column] }, h("span", {}, content));
+  const body = rows.map((cells) => h("tr", {}, cells.map(cell)));
+  return h(
     "div",
-    { class: "scroll", role: "region", "aria-label": caption, tabindex: 0 },
-    h(
-      "table",
-      {},
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          names.map((name) => h("th", { scope: "col" }, name)),
-        ),
-      ),
-      h("tbody", {}, rows),
-    ),
+    { class: "scroll", role: "region", "aria-label": caption, tabIndex: 0 },
+    h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)),
   );
-
-/** @param {Child[]} cells */
-export const row = (cells) =>
-  h(
-    "tr",
-    {},
-    cells.map((cell) => h("td", {}, cell)),
-  );
+}
 
 /** @param {string} status */
 export const badge = (status) => h("span", { class: `badge ${status}` }, status);
 
-/** @param {unknown} error */
-export const alertOf = (error) =>
-  h("p", { class: "notice bad", role: "alert" }, error instanceof Error ? error.message : String(error));
-
 /**
- * Makes a handler that shows its failure in `place`.
- * @param {Element} place
- * @param {() => Promise<unknown>} action
+ * Brings an element to the user's eyes, out of any fold.
+ * @param {Element | null} element
+ * @param {ScrollLogicalPosition} block
  */
-export const reporting = (place, action) => () => {
-  fill(place);
-  return action().catch((error) => fill(place, alertOf(error)));
-};
-
-/**
- * A value for display: numbers keep four significant digits.
- * @param {Level} value
- */
-export const shown = (value) =>
-  typeof value === "number" && !Number.isInteger(value)
-    ? String(Number(Math.abs(value) < 1000 ? value.toPrecision(4) : value.toFixed(1)))
-    : String(value);
-
-/**
- * @param {number} count
- * @param {string} noun
- */
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-/**
- * Shows another address of this page.
- * @param {string} path
- */
-export function go(path) {
-  history.pushState(null, "", path);
-  dispatchEvent(new PopStateEvent("popstate"));
+export function reveal(element, block = "center") {
+  element?.closest("details")?.setAttribute("open", "");
+  element?.scrollIntoView({ block });
 }

@@ -1,87 +1,51 @@
-// The parts of openapi.yaml that the page uses.
+// Short names for the types that .ci/browser generates from openapi.yaml, and the page's own.
 
-type Level = number | string | boolean;
-type Assignment = Record<string, Level>;
-type Span = { lower: number | null; upper: number | null };
-type Child = Node | string | false | null | undefined | Child[];
+type Schemas = import("./openapi.js").components["schemas"];
+type Level = Schemas["Level"];
+type Span = Schemas["Range"];
+type Column = Schemas["ColumnSummary"];
+type Dataset = Schemas["Dataset"];
+type JobRequest = Schemas["Request"];
+type Effect = Schemas["Effect"];
+type Result = Schemas["Report"];
+type Job = Schemas["Job"];
+type Graph = Schemas["GraphEdges"];
+type Reading = Partial<
+  Record<
+    keyof NonNullable<import("./openapi.js").operations["upload_dataset"]["parameters"]["query"]>,
+    string
+  >
+>;
 
-interface Column {
-  name: string;
-  type: "numeric" | "categorical";
-  missing: number;
-  distinct: number | null;
-  levels: Level[] | null;
-  min: number | null;
-  max: number | null;
-  problem?: string;
+type Child = import("preact").ComponentChildren;
+/** Draws a screen from its state. It is called again after every change. */
+type View = () => Child;
+type Path = string[];
+
+/** Everything that the user has entered. The form and the request are both derived from it. */
+interface Draft {
+  /** The uploaded table, and the options that it was read with. */
+  data?: { id: string; name: string; reading: Reading };
+  /** The options for reading, as typed. */
+  reading: Reading;
+  /** Columns and their roles, in the order given. */
+  roles: [string, string][];
+  /** By control: what was typed or chosen, whether or not the control applies now. */
+  answers: Record<string, unknown>;
+  /** The settings of an earlier job that no control can show. */
+  carried: [Path, unknown][];
+  /** An earlier job whose dataset was deleted. It fills the form once its file is chosen again. */
+  awaited?: JobRequest;
+  /** False for an example or an earlier job as it came, which is not worth setting aside. */
+  edited: boolean;
+  /** The job that it was run as, if it has not changed since. */
+  job?: string;
 }
 
-interface Dataset {
-  id: string;
-  rows: number;
-  columns: Column[];
-  notes?: string[];
-}
+/** Something to mend, and the field of the request that it concerns. */
+type Fault = { field?: string; text: string };
 
-interface JobRequest {
-  dataset?: string;
-  design: { type: string; instruments?: string[]; mediators?: string[]; graph?: string };
-  treatments: string[];
-  outcome?: string;
-  covariates?: string[];
-  at?: Assignment[];
-  versus?: Assignment;
-  given?: Assignment;
-  weight?: string;
-  count?: string;
-  cluster?: string;
-  estimand?: { type: string; value?: Level };
-  assume?: Record<string, unknown>;
-  confidence?: number;
+interface Description {
+  paths: Record<string, { post: { requestBody: { content: Record<string, { example?: object }> } } }>;
 }
-
-interface Effect {
-  at: Assignment;
-  status: string;
-  bounds: Span | null;
-  interval: Span | null;
-  outside_data: boolean;
-  sharp?: boolean;
-}
-
-type Slopes = Record<string, { estimate: number; std_error: number }>;
-
-interface Result {
-  method: string;
-  route?: string;
-  rows_used: number;
-  effects: Effect[];
-  comparisons: {
-    ols?: Slopes;
-    two_stage?: Slopes;
-    first_stage_f?: Record<string, { robust: number | null }>;
-    anderson_rubin?: { robust: Span[] };
-  };
-  sensitivity?: unknown[];
-  assumptions: string[];
-  warnings: string[];
-  diagnostics: object;
-  settings: object;
-  version: string;
-}
-
-interface Job {
-  id: string;
-  status: "queued" | "running" | "succeeded" | "failed" | "cancelled";
-  progress: { fraction: number };
-  created_at: string;
-  request: JobRequest;
-  result: Result | null;
-  error: { detail: string } | null;
-}
-
-interface Graph {
-  nodes: string[];
-  directed: [number, number][];
-  bidirected: [number, number][];
-}
+declare function SwaggerUIBundle(options: object): unknown;

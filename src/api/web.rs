@@ -3,7 +3,7 @@
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use super::{AppState, JsonBody, Problem, blocking};
 use crate::graph::Graph;
 
 /// The page may load nothing from elsewhere, and no other page may frame it.
-const POLICY: &str = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 macro_rules! embedded {
     ($folder:literal: $($name:literal),+) => {
@@ -26,32 +26,46 @@ macro_rules! embedded {
 
 type Files = &'static [(&'static str, &'static str)];
 
+const PAGE: &str = include_str!("../../web/index.html");
 const WEB: Files = embedded!("web":
-    "index.html", "style.css", "icon.svg", "main.js", "api.js", "dom.js", "start.js", "editor.js", "roles.js",
-    "fields.js", "question.js", "assumptions.js", "diagram.js", "job.js", "result.js", "history.js", "snippets.js");
+    "api.js", "code.js", "datasets.js", "diagram.js", "docs.css", "docs.html", "docs.js", "dom.js",
+    "form/assumptions.js", "form/columns.js", "form/controls.js", "form/data.js", "form/draft.js",
+    "form/editor.js", "form/form.js", "form/question.js", "form/roles.js", "form/sheet.js", "icon.svg",
+    "key.js", "labels.js", "main.js", "messages.js", "numbers.js", "paging.js", "paths.js",
+    "results/compare.js", "results/history.js", "results/job.js", "results/plots.js", "results/result.js",
+    "results/tables.js", "results/words.js", "screen.js", "snippets.js", "style.css", "vendor/preact.js");
 const EXAMPLES: Files = embedded!("examples":
-    "fertiliser.csv", "fertiliser.json", "trial.csv", "trial.json", "smoking.csv", "smoking.json");
+    "course.csv", "course.json", "trial.csv", "trial.json", "fertiliser.csv", "fertiliser.json", "prices.csv",
+    "prices.json", "smoking.csv", "smoking.json");
 
+/// Every address in these pages is relative, so that a proxy may put them under a prefix.
 pub fn routes() -> OpenApiRouter<AppState> {
-    let page = get(async || file(WEB, "index.html"));
+    let page = get(async || reply("index.html", PAGE));
+    let page_in_folder = get(async || reply("index.html", PAGE.replace("\"./", "\"../")));
     let folder = |files: Files| get(async move |Path(name): Path<String>| file(files, &name));
-    // By default the reference asks an outside service to validate the description.
-    let config = Config::from("/openapi.yaml")
-        .validator_url("none")
-        .use_base_layout();
-    OpenApiRouter::from(Router::from(SwaggerUi::new("/docs").config(config)))
+    // Only Swagger UI's script and styles are used, but it serves a page of its own beside them.
+    let config = Config::from("../../openapi.yaml").validator_url("none");
+    OpenApiRouter::from(Router::from(SwaggerUi::new("/docs/swagger").config(config)))
         .route("/", page.clone())
-        .route("/jobs", page.clone())
-        .route("/jobs/{id}", page)
-        .route("/web/{name}", folder(WEB))
+        .route("/compare", page.clone())
+        .route("/datasets", page.clone())
+        .route("/jobs", page)
+        .route("/jobs/{id}", page_in_folder)
+        .route("/docs", get(async || Redirect::to("docs/")))
+        .route("/docs/", get(async || file(WEB, "docs.html")))
+        .route("/web/{*name}", folder(WEB))
         .route("/examples/{name}", folder(EXAMPLES))
         .routes(routes!(parse_graph))
 }
 
 fn file(files: Files, wanted: &str) -> Response {
-    let Some(&(name, text)) = files.iter().find(|(name, _)| *name == wanted) else {
-        return StatusCode::NOT_FOUND.into_response();
-    };
+    match files.iter().find(|(name, _)| *name == wanted) {
+        Some(&(name, text)) => reply(name, text),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+fn reply(name: &str, text: impl IntoResponse) -> Response {
     let media_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",

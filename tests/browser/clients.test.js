@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
-import { launch, plotOf, press, visit } from "./browser.js";
-import { program, root, startService } from "./service.js";
+import { plotOf, press, setting, upload } from "./browser.js";
+import { program, root } from "./service.js";
 
 const examples = `${root}/examples`;
 const python = `${root}/tests/browser/.venv/bin`;
@@ -29,19 +29,18 @@ function assertSameBounds(printed) {
   }
 }
 
-let service;
-before(async () => (service = await startService({ keyed: true })));
-after(() => service.stop());
+const shared = setting({ keyed: true });
 
 for (const [runner, name] of [
   [`${python}/python`, "bounds.py"],
   ["node", "bounds.mjs"],
   ["bash", "bounds.sh"],
 ]) {
-  test(`examples/${name} runs`, () => assertSameBounds(service.run(runner, [`${examples}/${name}`])));
+  test(`examples/${name} runs`, () => assertSameBounds(shared.service.run(runner, [`${examples}/${name}`])));
 }
 
 test("a client generated from openapi.yaml completes a job", () => {
+  const { service } = shared;
   const options = ["--url", `${service.url}/openapi.yaml`, "--meta", "none", "--output-path", "generated"];
   service.run(`${python}/openapi-python-client`, [
     "generate",
@@ -54,20 +53,23 @@ test("a client generated from openapi.yaml completes a job", () => {
 });
 
 test("the page asks for a key, and the code that it copies works", async (t) => {
-  const browser = await launch();
-  const page = await visit(t, browser, service.url);
-  t.after(() => browser.close());
+  const { service } = shared;
+  const page = await shared.open(t);
   await press(page, "Fertiliser and harvest");
   await page.getByLabel("API key", { exact: true }).fill("wrong");
   await press(page, "Continue");
   await page.getByText("unknown or revoked").waitFor();
-  await page.getByLabel("API key", { exact: true }).fill(service.key);
+  // As a paste would, this adds to whatever the field holds.
+  await page.keyboard.insertText(service.key);
   await press(page, "Continue");
 
   async function runCopies() {
     const runners = { curl: ["bash"], Python: [`${python}/python`], R: ["Rscript", "-"] };
     for (const [language, [runner, ...args]] of Object.entries(runners)) {
       await press(page, `Copy as ${language}`);
+      await page
+        .locator(".snippet pre", { hasText: { curl: "curl", Python: "import", R: "httr2" }[language] })
+        .waitFor();
       await page.getByText("Copied.").waitFor();
       const code = await page.evaluate(() => navigator.clipboard.readText());
       assert.ok(!code.includes(service.key));
@@ -79,4 +81,47 @@ test("the page asks for a key, and the code that it copies works", async (t) => 
   await plotOf(page);
   // A stored request has every default filled in.
   await runCopies();
+});
+
+async function giveKey(page) {
+  await page.getByLabel("API key", { exact: true }).fill(shared.service.key);
+  await press(page, "Continue");
+}
+
+test("a large upload with no key asks for one, and then goes through", async (t) => {
+  const page = await shared.open(t);
+  await upload(page, `a,b\n${"1.25,2.5\n3.5,4.75\n".repeat(1_500_000)}`);
+  await giveKey(page);
+  await page.getByText("3,000,000 rows").waitFor();
+});
+
+test("the copied curl fails when the job is refused, and when it fails later", async (t) => {
+  const page = await shared.open(t);
+  await upload(
+    page,
+    `x,y\n${Array.from({ length: 400 }, (_, n) => (n % 2 ? `${n},` : `,${n}`)).join("\n")}\n`,
+  );
+  await giveKey(page);
+  await page.getByText("Observational, with hidden causes").click();
+  await page.getByLabel("Role of x").selectOption("treatment");
+  await page.getByLabel("Role of y").selectOption("outcome");
+  await press(page, "Copy as curl");
+  const code = await page.locator(".snippet pre").textContent();
+  assert.throws(() => shared.service.run("bash", [], code), { status: 1, stdout: /"status":"failed"/ });
+  const refused = code.replace('"y"', '"absent"');
+  assert.throws(() => shared.service.run("bash", [], refused), { status: 1, stdout: /no column `absent`/ });
+});
+
+test("the API reference has our title, a way back and an example job that runs", async (t) => {
+  const page = await shared.open(t, "/docs");
+  assert.match(await page.title(), /causal-bounds/);
+  await page.locator(".opblock-summary", { hasText: "Submit a job" }).click();
+  await press(page, "Execute");
+  const accepted = page.waitForResponse((reply) => reply.url().endsWith("/v1/jobs"));
+  await giveKey(page);
+  const { id } = await (await accepted).json();
+  await page.getByRole("link", { name: "Back to causal-bounds" }).click();
+  await page.getByText("Drop a file").waitFor();
+  await page.goto(`${shared.service.url}/jobs/${id}`);
+  await plotOf(page);
 });

@@ -3,17 +3,18 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/.venv/"] },
+  { ignores: ["**/.venv/", "web/vendor/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
   {
     files: ["web/**"],
-    languageOptions: { globals: globals.browser },
+    languageOptions: { globals: { ...globals.browser, SwaggerUIBundle: "readonly" } },
     rules: {
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
       ],
+      "no-restricted-syntax": ["error", "Identifier[name=dangerouslySetInnerHTML]"],
     },
   },
   {

@@ -1,39 +1,47 @@
+// The main paths through the page.
+
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
+import { once } from "node:events";
+import { createServer, request as forward } from "node:http";
+import { test } from "node:test";
 
-import { assertAccessible, download, giveRoles, launch, plotOf, press, upload, visit } from "./browser.js";
-import { root, startService } from "./service.js";
+import {
+  assertAccessible,
+  chooseStudy,
+  download,
+  enter,
+  exampleFile,
+  follow,
+  giveRoles,
+  openExample,
+  pick,
+  plotOf,
+  press,
+  run,
+  setUpFertiliser,
+  setting,
+  upload,
+  visit,
+} from "./browser.js";
 
-const example = (name) => readFileSync(`${root}/examples/${name}.csv`, "utf8");
 /** The true mean harvest, from examples/make_data.py. */
 const harvest = (kg) => 2 + 0.04 * kg - 0.0001 * kg ** 2;
 
-let browser, service;
-before(async () => ([browser, service] = await Promise.all([launch(), startService()])));
-after(() => Promise.all([browser.close(), service.stop()]));
-
-async function run(page) {
-  await press(page, "Find the bounds");
-  await plotOf(page);
-  return JSON.parse(await download(page, "JSON"));
-}
+const shared = setting();
 
 test("an instrument job goes from a file to a plot, and keeps its address", async (t) => {
-  const page = await visit(t, browser, service.url);
-  await upload(page, example("fertiliser"));
-  await press(page, "Find the bounds");
-  assert.match(await page.getByRole("alert").textContent(), /Treatment/);
+  const page = await shared.open(t);
+  await upload(page, exampleFile("fertiliser"));
+  await chooseStudy(page, "With an instrument");
   await giveRoles(page, [
-    ["rainfall", "Outcome"],
     ["voucher", "Instrument"],
     ["fertiliser", "Treatment"],
     ["harvest", "Outcome"],
   ]);
-  assert.equal(await page.getByLabel("Role of rainfall").inputValue(), "");
   await page.getByRole("img", { name: "voucher causes fertiliser; fertiliser causes harvest" }).waitFor();
-  await page.getByLabel("When fertiliser is set to").fill("60, 90, 120");
-  await page.getByLabel("The response is").selectOption({ label: "a parabola" });
+  await enter(page, "Set fertiliser to", "60, 90, 120");
+  await enter(page, "Compared with fertiliser", "50");
+  await pick(page, "Shape of the response", "A parabola");
   const { request, result } = await run(page);
 
   assert.deepEqual(request.assume.response, { type: "polynomial", degree: 2 });
@@ -42,7 +50,8 @@ test("an instrument job goes from a file to a plot, and keeps its address", asyn
     [60, 90, 120],
   );
   for (const { at, interval } of result.effects) {
-    assert.ok(interval.lower < harvest(at.fertiliser) && harvest(at.fertiliser) < interval.upper);
+    const truth = harvest(at.fertiliser) - harvest(50);
+    assert.ok(interval.lower < truth && truth < interval.upper);
   }
   await page.getByText(result.assumptions[0]).waitFor();
 
@@ -50,20 +59,23 @@ test("an instrument job goes from a file to a plot, and keeps its address", asyn
   await page.getByRole("link", { name: "Effect of fertiliser on harvest" }).first().click();
   await page.reload();
   await plotOf(page);
-  await page.getByRole("link", { name: "Change and run again" }).click();
-  assert.equal(await page.getByLabel("When fertiliser is set to").inputValue(), "60, 90, 120");
+  // As for someone who was sent the address.
+  await page.evaluate(() => sessionStorage.clear());
+  await page.reload();
+  await follow(page, "Change and run again");
+  assert.equal(await page.getByLabel("Set fertiliser to").inputValue(), "60, 90, 120");
   assert.deepEqual((await run(page)).request, request);
 });
 
 test("a graph job goes from a dropped file to a plot", async (t) => {
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   const dataTransfer = await page.evaluateHandle((text) => {
     const transfer = new DataTransfer();
     transfer.items.add(new File([text], "smoking.csv"));
     return transfer;
-  }, example("smoking"));
+  }, exampleFile("smoking"));
   await page.getByText("Drop a file").dispatchEvent("drop", { dataTransfer });
-  await page.getByText("I will give a graph").click();
+  await chooseStudy(page, "Any graph");
   await giveRoles(page, [
     ["smokes", "Treatment"],
     ["cancer", "Outcome"],
@@ -73,49 +85,39 @@ test("a graph job goes from a dropped file to a plot", async (t) => {
   assert.match(await page.getByRole("alert").textContent(), /cycle/);
   await page.getByRole("textbox", { name: "Graph" }).fill("smokes -> tar -> cancer; smokes <-> cancer");
   await page.getByRole("img", { name: "smokes and cancer share a hidden cause" }).waitFor();
-  await page.getByLabel("Compared with smokes").selectOption("0");
   const [{ interval }] = (await run(page)).result.effects;
   assert.ok(0 < interval.lower && interval.lower < 0.14 && 0.14 < interval.upper);
 });
 
 test("a stated budget gets its sensitivity curve", async (t) => {
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   await press(page, "Fertiliser and harvest");
-  await page.getByText("I have neither").click();
-  await page.getByLabel("Hidden confounding is at most").fill("0.5");
+  await chooseStudy(page, "Observational, with hidden causes");
+  await page.getByLabel("Limit on hidden confounding").fill("0.5");
   await run(page);
   await page.getByRole("img", { name: "as each assumption is loosened" }).evaluate((image) => image.decode());
 });
 
 test("a bad file is explained, and an option mends it", async (t) => {
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   await upload(page, "a,b\n1,2\n3,4,5\n");
-  assert.match(await page.getByRole("alert").textContent(), /line 3 has 3 fields/);
+  assert.match(await page.getByRole("alert").textContent(), /Line 3 has 3 fields/);
 
-  await upload(page, `${example("fertiliser")}50,600,refused,4\n`);
-  await page.getByText("line 2002: `refused`").waitFor();
-  await giveRoles(page, [
-    ["voucher", "Instrument"],
-    ["fertiliser", "Treatment"],
-    ["harvest", "Outcome"],
-  ]);
+  await setUpFertiliser(page, `${exampleFile("fertiliser")}50,600,refused,4\n`);
+  await page.getByText("line 2002: “refused”").waitFor();
   await press(page, "Find the bounds");
-  assert.match(await page.getByRole("alert").textContent(), /column `fertiliser`, line 2002/);
-  await page.getByText("Options for reading the file").click();
-  await page.getByLabel("Missing values").fill("refused");
+  assert.match(await page.getByRole("alert").textContent(), /^Treatment: column “fertiliser”, line 2002/);
+  await enter(page, "Codes for missing values", "refused");
   await press(page, "Read the file again");
   await page.getByText("1 missing").waitFor();
   assert.equal((await run(page)).result.rows_dropped, 1);
 });
 
 test("a running job shows progress and can be cancelled", async (t) => {
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   await press(page, "Fertiliser and harvest");
-  await page.getByText("Confidence, method and seed").click();
-  await page.getByLabel("Method").selectOption({ label: "Neural: a slow local search" });
-  await page
-    .getByLabel("When fertiliser is set to")
-    .fill(Array.from({ length: 100 }, (_, n) => 51 + n).join(" "));
+  await pick(page, "Method", "Neural: a slow local search");
+  await page.getByLabel("Set fertiliser to").fill(Array.from({ length: 100 }, (_, n) => 51 + n).join(" "));
   await press(page, "Find the bounds");
   await page.getByText("% done").waitFor();
   await press(page, "Cancel");
@@ -127,10 +129,11 @@ test("a running job shows progress and can be cancelled", async (t) => {
 test("names and labels stay text everywhere", async (t) => {
   const [script, formula] = ["<script>globalThis.ran=1</script>", "=cmd()"];
   const image = "<img src=x onerror=globalThis.ran=1>";
-  const rows = example("trial").split("\n").slice(1).join("\n");
+  const rows = exampleFile("trial").split("\n").slice(1).join("\n");
   const labelled = rows.replaceAll(/^(\w+),yes/gm, `$1,${formula}`).replaceAll(/^(\w+),no/gm, `$1,${image}`);
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   await upload(page, `__proto__,${script},${formula},people\n${labelled}`, `${image}.csv`);
+  await chooseStudy(page, "With an instrument");
   await giveRoles(page, [
     ["__proto__", "Instrument"],
     [script, "Treatment"],
@@ -147,7 +150,7 @@ test("names and labels stay text everywhere", async (t) => {
   await press(page, "Copy as R");
   await assertInert();
 
-  const cells = (await download(page, "CSV")).split(/[,\n]/);
+  const cells = (await download(page, "CSV")).text.split(/[,\n]/);
   assert.ok(cells.includes(`'${formula}`) && !cells.some((cell) => /^"?=/.test(cell)));
   const job = page.url();
   await page.getByRole("link", { name: "Past jobs" }).click();
@@ -159,7 +162,7 @@ test("names and labels stay text everywhere", async (t) => {
 });
 
 test("the keyboard alone reaches a result", async (t) => {
-  const page = await visit(t, browser, service.url);
+  const page = await shared.open(t);
   async function activate(name) {
     const target = page.getByRole("button", { name });
     for (let tabs = 0; !(await target.evaluate((button) => button === document.activeElement)); tabs++) {
@@ -178,20 +181,54 @@ for (const [colorScheme, width] of [
   ["dark", 360],
 ]) {
   test(`every view is accessible in ${colorScheme} at ${width} pixels`, async (t) => {
-    const page = await visit(t, browser, service.url, { colorScheme, viewport: { width, height: 800 } });
-    await press(page, "Fertiliser and harvest");
-    await page.getByRole("img", { name: "voucher causes" }).waitFor();
+    const page = await shared.open(t, "", { colorScheme, viewport: { width, height: 800 } });
+    await openExample(page, "A trial with non-compliance", "trial.csv");
+    await run(page);
+    await follow(page, "Analysis");
+    await openExample(page, "Fertiliser and harvest", "fertiliser.csv");
     await assertAccessible(page);
     await run(page);
+    await plotOf(page);
     await press(page, "Copy as curl");
     await assertAccessible(page);
     await page.getByRole("link", { name: "Past jobs" }).click();
     await page.getByRole("heading", { name: "Past jobs" }).waitFor();
     await assertAccessible(page);
+    for (const job of [1, 2]) await page.getByLabel(`Compare job ${job}`, { exact: true }).check();
+    await follow(page, "Compare the two");
+    await page.getByRole("heading", { name: "What differs" }).waitFor();
+    await assertAccessible(page);
+    await follow(page, "Datasets");
+    await page.getByRole("heading", { name: "Datasets" }).waitFor();
+    await assertAccessible(page);
   });
 }
 
-test("the API reference is served locally", async (t) => {
-  const page = await visit(t, browser, `${service.url}/docs`);
-  await page.getByText("Submit a job", { exact: true }).waitFor();
+test("every screen works under a path prefix", async (t) => {
+  const strays = [];
+  const proxy = createServer((request, response) => {
+    if (!request.url.startsWith("/bounds/")) return (strays.push(request.url), response.end());
+    const { method, headers } = request;
+    const inner = forward(shared.service.url + request.url.slice("/bounds".length), { method, headers });
+    inner.on("response", (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
+    request.pipe(inner.on("error", () => response.destroy()));
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  t.after(() => proxy.close().closeAllConnections());
+  const base = `http://127.0.0.1:${proxy.address().port}/bounds`;
+  const page = await visit(t, shared.browser, `${base}/`);
+  await press(page, "A trial with non-compliance");
+  await run(page);
+  await page.reload();
+  await plotOf(page);
+  await press(page, "Copy as curl");
+  await page.getByText(`url="${base}"`).waitFor();
+  await follow(page, "Datasets");
+  await page.reload();
+  await page.getByText("trial.csv").first().waitFor();
+  await page.goto(`${base}/docs`);
+  await page.locator(".opblock-summary", { hasText: "List jobs" }).click();
+  const [listing] = await Promise.all([page.waitForResponse(/v1\/jobs/), press(page, "Execute")]);
+  assert.ok((await listing.json()).items.length > 0);
+  assert.deepEqual(strays, []);
 });

@@ -39,6 +39,23 @@ export async function startService({ keyed = false, workers = 2 } = {}) {
     url,
     key,
     folder,
+    /** Uploads a table and runs a job on it, with no page. */
+    async job(table, request) {
+      const send = async (path, options) => {
+        const reply = await (await fetch(`${url}/v1/${path}`, options)).json();
+        if (!reply.id) throw new Error(reply.detail);
+        return reply;
+      };
+      const dataset = request.dataset ?? (await send("datasets", { method: "POST", body: table })).id;
+      const headers = { "Content-Type": "application/json" };
+      let job = await send("jobs", {
+        method: "POST",
+        headers,
+        body: JSON.stringify({ ...request, dataset }),
+      });
+      while (!job.finished_at) job = await send(`jobs/${job.id}?wait=30`);
+      return job;
+    },
     /** Runs a client of this service, and gives what it printed. */
     run: (command, args, input) =>
       execFileSync(command, args, {
