@@ -8,7 +8,7 @@ use crate::algebra::matrix::{Matrix, dot};
 use crate::control::Control;
 
 /// A column is dependent when the earlier ones leave less than this share of its second moment.
-const DEPENDENT: f64 = 1e-8;
+pub const DEPENDENT: f64 = 1e-8;
 
 #[derive(Debug, Clone)]
 pub struct Cholesky<'a> {

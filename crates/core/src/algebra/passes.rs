@@ -3,11 +3,12 @@
 //! How the work is cut depends on the number of rows alone, so sums repeat exactly on any machine.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use crate::Result;
 use crate::algebra::matrix::Matrix;
 use crate::control::{Control, checkpoint};
 use crate::threads;
+use crate::{Error, Result};
 
 pub type Rows = Range<usize>;
 
@@ -57,6 +58,20 @@ pub fn sum(
     Ok(total(parts))
 }
 
+/// The weighted second moments of `count` features.
+pub fn gram(
+    weights: &[f64],
+    count: usize,
+    control: &Control,
+    features: impl Fn(Rows) -> Matrix + Sync,
+) -> Result<Matrix> {
+    let upper = sum(weights.len(), (count, count), control, |sum, rows| {
+        let values = features(rows.clone());
+        sum.add_upper_cross(&values.to_weighted(&weights[rows]), &values);
+    })?;
+    Ok(upper.mirrored())
+}
+
 pub fn total(parts: Vec<Matrix>) -> Matrix {
     parts
         .into_iter()
@@ -71,14 +86,16 @@ pub fn per_row(
     control: &Control,
     values: impl Fn(Rows) -> Matrix + Sync,
 ) -> Result<Matrix> {
-    let parts = each_chunk(chunks(rows), |chunk| {
-        blocks(chunk)
-            .map(|block| control.check().map(|()| (block.clone(), values(block))))
-            .collect::<Result<Vec<_>>>()
+    // Each block is copied as it comes, so that the values are never held twice.
+    let all = Mutex::new(Matrix::zeros(count, rows));
+    each_chunk(chunks(rows), |chunk| {
+        blocks(chunk).try_for_each(|block| {
+            control.check()?;
+            let part = values(block.clone());
+            let mut all = all.lock().map_err(Error::internal)?;
+            (0..count).for_each(|r| all.row_mut(r)[block.clone()].copy_from_slice(part.row(r)));
+            Ok(())
+        })
     })?;
-    let mut all = Matrix::zeros(count, rows);
-    for (block, part) in parts.into_iter().flatten() {
-        (0..count).for_each(|r| all.row_mut(r)[block.clone()].copy_from_slice(part.row(r)));
-    }
-    Ok(all)
+    all.into_inner().map_err(Error::internal)
 }

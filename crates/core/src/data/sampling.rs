@@ -112,6 +112,44 @@ impl Sampling {
         Jackknife::new(self, k, parameters).error(influence)
     }
 
+    /// By what factor [`Sampling::error`]'s variance exceeds the plain sandwich's, and its degrees of freedom.
+    pub fn inflation(
+        &self,
+        k: &[f64],
+        influence: &[f64],
+        parameters: usize,
+        control: &Control,
+    ) -> Result<(f64, f64)> {
+        // A design that shows none of its error gets one too large to matter.
+        const UNKNOWN: f64 = 1e12;
+        let error = self.error(k, influence, parameters);
+        let plain = self.covariance(1, control, |rows| {
+            Matrix::from_rows(rows.len(), [&influence[rows]])
+        })?;
+        let factor = error.value.powi(2) / plain[(0, 0)].max(f64::MIN_POSITIVE);
+        Ok((factor.clamp(1.0, UNKNOWN), error.degrees_of_freedom))
+    }
+
+    /// For each row: the weighted sum of `values` over its cluster, or else over one of its observations.
+    pub fn unit_totals(&self, values: &[f64]) -> Vec<f64> {
+        let Some(clusters) = self.groupings.first() else {
+            return (values.iter().enumerate())
+                .map(|(row, value)| value * self.share_of_one(row))
+                .collect();
+        };
+        let totals = clusters.totals(
+            values
+                .iter()
+                .zip(&self.weights)
+                .map(|(value, weight)| value * weight),
+        );
+        clusters
+            .codes
+            .iter()
+            .map(|&code| totals[code as usize])
+            .collect()
+    }
+
     /// What turns each row's residual into the one it would have had if left out of the fit (HC3),
     /// given its squared length in the fit's orthonormal coordinates. Far-out rows otherwise hide their error.
     pub fn left_out_factors(&self, rows: Rows, lengths: &[f64]) -> Vec<f64> {

@@ -2,13 +2,14 @@
 
 pub mod adjustment;
 pub mod compliers;
-mod control_function;
 pub mod convex;
 pub mod discrete;
 mod estimator;
 pub mod g_formula;
+mod instrument;
 pub mod linear;
 pub mod nodes;
+mod sieve;
 mod threshold;
 
 pub use estimator::*;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ComplierShare;
 use crate::spec::Response;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Assumption {
     /// The request's response, budgets and shapes, as statements on hidden types.
     StatedOfTypes,
@@ -21,13 +21,12 @@ pub enum Assumption {
 
     // The convex method.
     RankInvariance,
-    ChosenResponse {
-        level: usize,
-        is_tested: bool,
-    },
-    TypesDifferSmoothly {
-        slopes_too: bool,
-    },
+    InstrumentModels,
+    CurvatureBudget,
+    RanksOfTies,
+    CovariatesLearned,
+    SmoothResponse,
+    TypesDifferSmoothly,
     CovariatesAddSmoothly,
     NoDefiers {
         instruments: Vec<String>,

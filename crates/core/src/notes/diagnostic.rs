@@ -1,5 +1,6 @@
 //! Tests, checks and automatic choices. Each variant is one key of a report's `diagnostics` or `settings`.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -61,7 +62,7 @@ pub enum Diagnostic {
 }
 
 /// How many of the population an instrument moves.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ComplierShare {
     pub share: f64,
     pub observations: u64,
@@ -130,7 +131,7 @@ pub enum Setting {
     OutcomeRange([f64; 2]),
     /// Each first stage describes itself in its own way.
     FirstStage(Value),
-    Levels(Value),
+    MaxCurvature(IndexMap<String, f64>),
     Terms(usize),
     TestIndependences(bool),
     Over(Vec<String>),

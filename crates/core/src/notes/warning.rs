@@ -29,7 +29,11 @@ pub enum Warning {
     NoiseDependsOnInstruments {
         p_value: f64,
     },
-    Heaped,
+    CovariatesFixCause {
+        column: String,
+    },
+    ModelRejected(super::Step),
+    CurvatureRefuted,
     SilentOnNonCompliers,
     CovariatesDoNotOverlap,
 

@@ -1,5 +1,7 @@
 //! The one place that picks a method, and says why.
 
+use itertools::Itertools;
+
 use super::reduce::reductions;
 use super::{adjusting, roles, validate};
 use crate::data::table::{ColumnSummary, ColumnType, FEW_LEVELS, Summary};
@@ -94,19 +96,19 @@ impl Chooser<'_> {
             (Method::Auto {}, Estimand::EffectVariance {}) => {
                 return neural("estimand.type", "the variance of effects");
             }
-            (
-                Method::Convex {
-                    first_stage: Some(FirstStageKind::Flow),
-                },
-                _,
-            ) => drop(self.libtorch("method.first_stage", "a flow")?),
             _ => {}
         }
-        let model = match self.is_few_valued(request) {
-            true => Model::Threshold,
-            false => Model::ControlFunction(self.libtorch.map(|libtorch| libtorch.fit_flow)),
+        let first_stage = Some(FirstStageKind::Flow);
+        let fit_flow = match request.method == (Method::Convex { first_stage }) {
+            true => Some(self.libtorch("method.first_stage", "a flow")?.fit_flow),
+            false => None,
         };
-        Ok(Box::new(Convex::new(request, self.summary, model)?))
+        Ok(Box::new(Convex::new(
+            request,
+            self.summary,
+            self.model(request),
+            fit_flow,
+        )?))
     }
 
     /// Estimates an identified effect, or bounds it in a design that the graph implies, or searches.
@@ -176,17 +178,35 @@ impl Chooser<'_> {
             && (!on_curves || matches!(request.design, Design::Graph { .. })))
     }
 
-    /// One treatment with too few values to invert. A stated curve over enough values is fitted as such.
-    fn is_few_valued(&self, request: &Request) -> bool {
-        let most = match request.assume.response {
-            Response::Auto {} => FEW_LEVELS,
-            _ => FEWEST_FOR_CURVE - 1,
+    /// One treatment that is a yes or a no leaves each rank a wide interval, and its sharp bounds need no smoothness.
+    /// The same bounds serve one with a few values when there is no instrument, or `no_defiers` asks for them.
+    fn model(&self, request: &Request) -> Model {
+        let (assume, has_instruments) = (&request.assume, !request.instruments().is_empty());
+        let only = request
+            .treatments
+            .iter()
+            .exactly_one()
+            .ok()
+            .and_then(|name| self.summary.column(name));
+        let at_most = |most: usize| {
+            only.is_some_and(|column| column.distinct.is_some_and(|count| count <= most))
         };
-        let is_few = |column: &ColumnSummary| {
-            column.kind == ColumnType::Categorical
-                || column.distinct.is_some_and(|count| count <= most)
-        };
-        matches!(&request.treatments[..], [only] if self.summary.column(only).is_some_and(is_few))
-            && request.mediators().is_empty()
+        let is_labels = only.is_some_and(|column| column.kind == ColumnType::Categorical);
+        let is_few_valued = is_labels
+            || at_most(if assume.response == (Response::Auto {}) {
+                FEW_LEVELS
+            } else {
+                FEWEST_FOR_CURVE - 1
+            });
+        match has_instruments {
+            true if !assume.homogeneous_effects
+                && (at_most(2) || assume.no_defiers && is_few_valued) =>
+            {
+                Model::Threshold
+            }
+            true => Model::Instrument,
+            false if is_few_valued && request.mediators().is_empty() => Model::Threshold,
+            false => Model::Sieve,
+        }
     }
 }

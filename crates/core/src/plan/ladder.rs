@@ -1,5 +1,7 @@
 //! The rungs that another method answers. Those that come from the same fit are the method's own.
 
+use itertools::Itertools;
+
 use crate::data::table::Summary;
 use crate::notes::{Neighbour, Step};
 use crate::spec::{
@@ -11,6 +13,7 @@ use crate::spec::{
 pub fn neighbours(request: &Request, summary: &Summary) -> Vec<(Step, Request)> {
     let mut all = Vec::new();
     all.extend(compliers(request, summary).map(|request| (Step::Compliers, request)));
+    all.extend(homogeneous(request, summary).map(|request| (Step::HomogeneousEffects, request)));
     all.extend(front_door(request));
     all.extend(adjustment(request).map(|request| (Step::Adjustment, request)));
     all.extend(attrition(request, summary));
@@ -88,6 +91,28 @@ fn compliers(request: &Request, summary: &Summary) -> Option<Request> {
     applies.then(|| Request {
         estimand,
         assume: Assumptions::default(),
+        method: Method::default(),
+        ..request.clone()
+    })
+}
+
+/// For a treatment that is a yes or a no, whose default is the sharp bounds.
+fn homogeneous(request: &Request, summary: &Summary) -> Option<Request> {
+    let is_binary = summary
+        .column(request.treatments.iter().exactly_one().ok()?)?
+        .distinct
+        == Some(2);
+    let applies = is_binary
+        && !request.instruments().is_empty()
+        && request.estimand.population() == Population::All
+        && !request.assume.homogeneous_effects;
+    applies.then(|| Request {
+        assume: Assumptions {
+            homogeneous_effects: true,
+            no_defiers: false,
+            rank_invariance: false,
+            ..request.assume.clone()
+        },
         method: Method::default(),
         ..request.clone()
     })

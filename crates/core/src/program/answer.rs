@@ -14,7 +14,7 @@ use crate::threads;
 
 /// Assumptions are rejected at this share of the interval's error rate, so that wrongly rejecting
 /// costs its coverage little.
-const REJECTION_SHARE: f64 = 0.1;
+pub const REJECTION_SHARE: f64 = 0.1;
 /// Approximating curves never fit exactly, so a misfit must be beyond doubt and not negligible.
 const MISFIT_P: f64 = 1e-6;
 const MISFIT_SIZE: f64 = 0.02;
@@ -37,6 +37,8 @@ pub enum Verdict {
     },
     /// The instruments explain a part of the outcome that no model can.
     Misfits,
+    /// The data need more curvature than was stated.
+    TooStraight,
     Unconverged,
 }
 
@@ -95,7 +97,11 @@ impl<'a> Answers<'a> {
     /// Moves to other budgets, and finds the model that then fits best.
     pub fn set(&mut self, budgets: Budgets) -> Result<()> {
         self.budgets = budgets;
-        self.best_noise = vec![0.0; self.program.noise.len()];
+        self.best_noise = vec![0.0; self.program.doubt().len()];
+        if self.program.is_too_straight {
+            self.verdict = Verdict::TooStraight;
+            return Ok(());
+        }
         let directly: f64 = self
             .budgets
             .direct
@@ -126,7 +132,7 @@ impl<'a> Answers<'a> {
         }
         self.verdict = match task.solve(self.program, &mut self.fit_rows, self.control)? {
             Solution::Optimal(best) => {
-                if best.value < EXACT {
+                if norm(&best.variables[self.program.doubt()]) < EXACT {
                     self.exact_fit = Some(best.variables.clone());
                 }
                 let discounted = best.value / self.program.worst_stretch(self.critical);
@@ -136,7 +142,7 @@ impl<'a> Answers<'a> {
                     self.program.degrees_of_freedom,
                 );
                 self.best_noise
-                    .copy_from_slice(&best.variables[self.program.noise.clone()]);
+                    .copy_from_slice(&best.variables[self.program.doubt()]);
                 match p_value < REJECTION_SHARE * (1.0 - self.confidence) {
                     true => Verdict::Refuted { p_value },
                     false => Verdict::Fits {
@@ -149,6 +155,11 @@ impl<'a> Answers<'a> {
             Solution::Unbounded | Solution::Failed => Verdict::Unconverged,
         };
         Ok(())
+    }
+
+    /// Whether an answer may need more than a closed form.
+    pub fn is_conic(&self) -> bool {
+        !self.program.inequalities.is_empty() || self.budgets.confounding.is_some()
     }
 
     /// The least confounding of any model that fits as well as the best and obeys the other assumptions.
@@ -182,7 +193,10 @@ impl<'a> Answers<'a> {
                 interval: None,
             })
         };
-        if matches!(self.verdict, Verdict::Refuted { .. } | Verdict::Misfits) {
+        if matches!(
+            self.verdict,
+            Verdict::Refuted { .. } | Verdict::Misfits | Verdict::TooStraight
+        ) {
             return nothing(Status::Rejected);
         }
         let ends = if self.program.inequalities.is_empty() {
@@ -256,7 +270,9 @@ impl<'a> Answers<'a> {
             + directly.sum::<f64>();
         // The profile likelihood would count the distance once. That covers too seldom when the truth
         // lies where many inequalities meet, as a flat response does under `monotone`.
-        let radius = (SQRT_2 * distance).hypot(program.reach(&upward, shift, self.critical));
+        let reach = program.reach(&upward, shift, self.critical)
+            - program.one_sided_saving(&upward, self.confidence);
+        let radius = (SQRT_2 * distance).hypot(reach);
         // The moments that measure confounding are estimates too.
         let stretch = 1.0 + self.critical / program.observations.sqrt();
         let budgets = Budgets {

@@ -14,7 +14,7 @@ pub struct Cell {
 
 /// For each inequality and type: `Σ inequality[response] · type[feature] · model[coordinate] ≤ 0`.
 /// An inequality's limit is its last entry, negated, and meets coordinates that hold a type's weight.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Inequalities {
     pub on_responses: Matrix,
     pub types: Matrix,

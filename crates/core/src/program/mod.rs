@@ -16,10 +16,10 @@ mod strength;
 
 use std::ops::Range;
 
-pub use answer::{Answer, Answers, Verdict};
+pub use answer::{Answer, Answers, REJECTION_SHARE, Verdict};
 pub use inequalities::{Cell, Inequalities};
 pub use side::Side;
-pub use strength::{Strength, WEAK};
+pub use strength::WEAK;
 
 use crate::algebra::matrix::{Matrix, add_scaled, dot, norm};
 
@@ -27,6 +27,9 @@ use crate::algebra::matrix::{Matrix, add_scaled, dot, norm};
 pub struct Directions {
     /// One standard error each, independent of one another.
     pub noise: Matrix,
+    /// Together, the axes of a ball in which the estimate's bias lies: where the data see something, and nothing.
+    pub seen: Matrix,
+    pub unseen: Matrix,
     /// Each moves the fit by one standard deviation of the outcome, at right angles to the others.
     pub slack: Matrix,
     /// The data cannot see these at all.
@@ -57,6 +60,8 @@ pub struct Program {
     centre: Vec<f64>,
     directions: Matrix,
     noise: Range<usize>,
+    seen: Range<usize>,
+    unseen: Range<usize>,
     slack: Range<usize>,
     /// Null directions that a confounding budget may limit.
     costly: Range<usize>,
@@ -67,7 +72,10 @@ pub struct Program {
     spread: Matrix,
     spread_at_centre: Vec<f64>,
     pub inequalities: Inequalities,
-    pub strength: Strength,
+    /// The coordinates that hold the relative error of the first stage, in each direction of the treatments.
+    pub strength: Vec<usize>,
+    /// The data need more curvature than was stated.
+    pub is_too_straight: bool,
     pub misfit: Option<Misfit>,
     /// Of the variance estimates.
     pub degrees_of_freedom: f64,
@@ -114,6 +122,8 @@ impl Program {
         let (turn_noise, turn_spread) = noise.cross(spread).singular_rotations();
         directions = Directions {
             noise: turn_noise.times(&noise),
+            seen: least_confounded(directions.seen),
+            unseen: least_confounded(directions.unseen),
             slack: least_confounded(directions.slack),
             direct: least_confounded(directions.direct),
             null: Matrix::stack(&[&costly, &mixed.select_rows(0..free)]),
@@ -132,10 +142,19 @@ impl Program {
 
     fn assemble(centre: Vec<f64>, parts: Directions, costly: usize, spread: &Matrix) -> Self {
         let noise = 0..parts.noise.rows();
-        let slack = noise.end..noise.end + parts.slack.rows();
+        let seen = noise.end..noise.end + parts.seen.rows();
+        let unseen = seen.end..seen.end + parts.unseen.rows();
+        let slack = unseen.end..unseen.end + parts.slack.rows();
         let costly = slack.end..slack.end + costly;
         let free = costly.end..slack.end + parts.null.rows();
-        let directions = Matrix::stack(&[&parts.noise, &parts.slack, &parts.null, &parts.direct]);
+        let directions = Matrix::stack(&[
+            &parts.noise,
+            &parts.seen,
+            &parts.unseen,
+            &parts.slack,
+            &parts.null,
+            &parts.direct,
+        ]);
         let without_rounding = |entry: f64| if entry.abs() < 1e-9 { 0.0 } else { entry };
         let mut by_variable = directions.cross(spread).map(without_rounding);
         free.clone()
@@ -151,15 +170,27 @@ impl Program {
             centre,
             directions,
             noise,
+            seen,
+            unseen,
             slack,
             costly,
             free,
             inequalities: Inequalities::default(),
-            strength: Strength::default(),
+            strength: Vec::new(),
+            is_too_straight: false,
             misfit: None,
             degrees_of_freedom: f64::INFINITY,
             observations: f64::INFINITY,
         }
+    }
+
+    /// What moves for an interval, and stays at the best fit for bounds.
+    fn doubt(&self) -> Range<usize> {
+        self.noise.start..self.seen.end
+    }
+
+    fn bias(&self) -> Range<usize> {
+        self.seen.start..self.unseen.end
     }
 
     fn null(&self) -> Range<usize> {

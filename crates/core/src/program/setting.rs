@@ -52,7 +52,7 @@ impl<'a> Setting<'a> {
             conic.objective = vec![0.0; self.moving.len()];
             conic.objective.push(1.0);
             conic.cones.push(match task.goal {
-                Goal::Fit => self.ball(length, program.noise.clone()),
+                Goal::Fit => self.ball(length, program.doubt()),
                 _ => self.confounding(length),
             });
         }
@@ -76,6 +76,9 @@ impl<'a> Setting<'a> {
         conic
             .cones
             .push(self.ball(Affine::constant(budgets.tolerance), program.slack.clone()));
+        conic
+            .cones
+            .push(self.ball(Affine::constant(1.0), program.bias()));
         conic.cones.retain(|cone| cone.len() > 1);
         if let Some(budget) = budgets.confounding.filter(|_| with_confounding) {
             conic

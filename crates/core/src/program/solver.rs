@@ -188,7 +188,7 @@ impl Task<'_> {
     fn start(&self, program: &Program) -> Vec<f64> {
         let mut start = vec![0.0; program.directions.rows()];
         if let Noise::At(noise) = self.noise {
-            start[program.noise.clone()].copy_from_slice(noise);
+            start[program.doubt()].copy_from_slice(noise);
         }
         program
             .direct
@@ -200,8 +200,7 @@ impl Task<'_> {
 
     fn moving(&self, program: &Program) -> Vec<usize> {
         let noise = program
-            .noise
-            .clone()
+            .doubt()
             .filter(|_| !matches!(self.noise, Noise::At(_)));
         let slack = program
             .slack
@@ -219,6 +218,7 @@ impl Task<'_> {
             .zip(&self.budgets.direct)
             .filter(|(_, range)| range[0] < range[1]);
         noise
+            .chain(program.unseen.clone())
             .chain(slack)
             .chain(null)
             .chain(direct.map(|(variable, _)| variable))
@@ -253,8 +253,13 @@ impl Task<'_> {
             }
             length == 0.0 || radius.is_finite()
         };
+        let bias = match self.noise {
+            Noise::At(_) => program.unseen.clone(),
+            _ => program.bias(),
+        };
         let is_finite = along_slope(program.null(), f64::INFINITY)
             && along_slope(program.slack.clone(), self.budgets.tolerance)
+            && along_slope(bias, 1.0)
             && match self.noise {
                 Noise::At(_) => true,
                 Noise::Within(radius) => along_slope(program.noise.clone(), radius),

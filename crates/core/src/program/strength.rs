@@ -5,18 +5,11 @@
 //! line is the Anderson-Rubin set.
 
 use super::{Functional, Program};
+use crate::algebra::critical::beyond_range;
 use crate::algebra::matrix::{dot, norm};
 
 /// The customary first-stage F below which instruments are called weak.
 pub const WEAK: f64 = 10.0;
-
-#[derive(Debug, Default)]
-pub struct Strength {
-    /// Coordinates that hold the relative error of the first stage, in each direction of the treatments.
-    pub coordinates: Vec<usize>,
-    /// One more than the number of instruments beyond those needed.
-    pub instruments: f64,
-}
 
 impl Program {
     fn relative_errors(&self) -> impl Iterator<Item = Vec<f64>> {
@@ -26,14 +19,12 @@ impl Program {
                 .map(|variable| self.directions[(variable, coordinate)])
                 .collect()
         };
-        self.strength.coordinates.iter().map(column)
+        self.strength.iter().map(column)
     }
 
     /// The robust F statistic of the first stage in its weakest direction; infinite when there is none.
     pub fn weakest_f(&self) -> f64 {
-        let errors = self
-            .relative_errors()
-            .map(|error| dot(&error, &error) * self.strength.instruments);
+        let errors = self.relative_errors().map(|error| dot(&error, &error));
         errors.fold(0.0, f64::max).recip()
     }
 
@@ -49,25 +40,23 @@ impl Program {
         if error == 0.0 {
             return critical;
         }
-        let instruments = self.strength.instruments;
+
         let reach = |relative: Vec<f64>| {
             let (variance, covariance) =
                 (dot(&relative, &relative), dot(&relative, slopes) / error);
-            let fieller = |scale: f64| {
-                upper_root(
-                    variance * scale,
-                    covariance * scale.sqrt(),
-                    shift / error,
-                    critical,
-                )
-            };
-            // Each spare instrument pulls the estimate towards least squares by about this covariance.
-            let bias = (-covariance * (instruments - 2.0).max(0.0)).max(0.0);
-            // When they are also weak, part of their seeming strength is noise, so only their F is credited.
-            let discount = 1.0 + (instruments - 1.0) * (WEAK * variance * instruments).min(1.0);
-            f64::max(fieller(1.0) + bias, fieller(discount))
+            upper_root(variance, covariance, shift / error, critical)
         };
         self.relative_errors().map(reach).fold(critical, f64::max)
+    }
+
+    /// The bias cannot be at its worst on both sides at once, which spares the interval so many standard errors.
+    pub(super) fn one_sided_saving(&self, target: &Functional, confidence: f64) -> f64 {
+        match [self.bias(), self.noise.clone()].map(|part| norm(&target.slopes[part])) {
+            [0.0, _] | [_, 0.0] => 0.0,
+            [bias, error] => {
+                beyond_range(0.0, confidence) - beyond_range(2.0 * bias / error, confidence)
+            }
+        }
     }
 }
 

@@ -132,6 +132,19 @@ impl Covariates {
         more
     }
 
+    /// The terms other than the constant and the labels' indicators, written out.
+    pub fn smooth_terms(&self, control: &Control) -> Result<Matrix> {
+        let count = self.dense_len() - 1;
+        passes::per_row(self.weights.len(), count, control, |rows| {
+            self.block(rows).dense.select_rows(1..=count)
+        })
+    }
+
+    /// The covariates that are labels.
+    pub fn label_columns(&self) -> impl Iterator<Item = &String> {
+        self.factors.iter().map(|(name, _)| name)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len() == 1
     }

@@ -153,6 +153,7 @@ pub fn budget_name(field: &str) -> &str {
         "max_confounding" => "hidden confounding",
         "direct_effect" => "a direct effect",
         "tolerance" => "misfit",
+        "max_curvature" => "a curvature",
         other => other,
     }
 }

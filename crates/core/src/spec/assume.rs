@@ -48,6 +48,17 @@ pub struct Assumptions {
     /// Raising the instrument lowers nobody's treatment.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_defiers: bool,
+    /// The instruments never reorder individuals' treatments, though effects may differ with hidden causes.
+    /// With neither this nor `homogeneous_effects`, one of the two is assumed to hold.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rank_invariance: bool,
+    /// Hidden causes shift the outcome and not the effect, as two-stage least squares assumes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub homogeneous_effects: bool,
+    /// By treatment, with an instrument: the root mean square of the response's second derivative, in outcome
+    /// units per squared unit. Default: 1.5 times that of the curve that the data show.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub max_curvature: IndexMap<String, f64>,
 }
 
 /// A field of [`Assumptions`].
@@ -66,6 +77,9 @@ pub enum Belief {
     MaxSlope,
     DirectEffect,
     NoDefiers,
+    RankInvariance,
+    HomogeneousEffects,
+    MaxCurvature,
 }
 
 impl Belief {
@@ -84,6 +98,9 @@ impl Belief {
             Self::MaxSlope => "max_slope",
             Self::DirectEffect => "direct_effect",
             Self::NoDefiers => "no_defiers",
+            Self::RankInvariance => "rank_invariance",
+            Self::HomogeneousEffects => "homogeneous_effects",
+            Self::MaxCurvature => "max_curvature",
         }
     }
 
@@ -109,6 +126,9 @@ impl Assumptions {
             (Belief::MaxSlope, !self.max_slope.is_empty()),
             (Belief::DirectEffect, !self.direct_effect.is_empty()),
             (Belief::NoDefiers, self.no_defiers),
+            (Belief::RankInvariance, self.rank_invariance),
+            (Belief::HomogeneousEffects, self.homogeneous_effects),
+            (Belief::MaxCurvature, !self.max_curvature.is_empty()),
         ];
         (all.into_iter()).filter_map(|(belief, is_stated)| is_stated.then_some(belief))
     }
@@ -129,7 +149,7 @@ impl Assumptions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Response {
-    /// Chosen from the data.
+    /// Any smooth curve. With an instrument, `max_curvature` limits how much it bends.
     Auto {},
     /// Every term up to this total degree.
     Polynomial {

@@ -13,7 +13,7 @@ pub enum Method {
     Auto {},
     /// A convex program over all rows, solved to its optimum.
     Convex {
-        /// Default: regression, or the flow when the regression's noise still depends on its inputs.
+        /// Default: `gaussian`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         first_stage: Option<FirstStageKind>,
     },

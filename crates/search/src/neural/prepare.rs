@@ -24,7 +24,7 @@ use causal_bounds_core::regression::first_stage::FirstStage;
 use causal_bounds_core::regression::frame::{DesignKind, Frame};
 use causal_bounds_core::regression::partialled::Partialled;
 use causal_bounds_core::regression::responses;
-use causal_bounds_core::spec::{Estimand, NeuralSettings, Request, Response};
+use causal_bounds_core::spec::{Estimand, FirstStageKind, NeuralSettings, Request, Response};
 use causal_bounds_core::{Result, refuse};
 
 /// The paper's ε.
@@ -80,8 +80,7 @@ pub fn prepare(
     let frame = Frame::of(study)?;
     let stage = FirstStage::fit(
         &frame,
-        Some(settings.first_stage),
-        Some(crate::LIBTORCH.fit_flow),
+        (settings.first_stage == FirstStageKind::Flow).then_some(crate::LIBTORCH.fit_flow),
         request.seed,
         control,
     )?;

@@ -29,7 +29,12 @@ pub fn validate(request: &Request, settings: &NeuralSettings, summary: &Summary)
         );
     }
     frame::validate(request, summary)?;
-    let mut honoured = vec![Belief::Response, Belief::Tolerance, Belief::MaxConfounding];
+    let mut honoured = vec![
+        Belief::RankInvariance,
+        Belief::Response,
+        Belief::Tolerance,
+        Belief::MaxConfounding,
+    ];
     honoured.extend(
         shapes::stated(&request.assume)
             .iter()

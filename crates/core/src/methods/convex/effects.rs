@@ -1,22 +1,18 @@
 //! A program's answers, in the user's units and words.
 
-use itertools::{Either, Itertools};
+use itertools::{Itertools, izip};
 
-use super::{Formulation, benchmarks, sensitivity};
-use crate::Result;
-use crate::algebra::matrix::add_scaled;
-use crate::algebra::passes::Rows;
+use super::hull::{Solved, drift, hull, stretched};
+use super::sensitivity::{self, Member};
+use super::{Formulation, benchmarks};
 use crate::control::Control;
 use crate::data::study::Study;
 use crate::data::variables::Unit;
-use crate::notes::{Diagnostic, Findings, Setting, Warning};
-use crate::program::{Answer, Answers, Budgets, Functional, Verdict};
+use crate::notes::{Diagnostic, Findings, Setting, Step, Warning};
+use crate::program::{Answer, Budgets, Verdict};
 use crate::regression::frame::Frame;
 use crate::spec::{Effect, Range, Request, Status};
-use crate::threads;
-
-/// Interventions are solved in runs of this many, each starting from its neighbour's rows.
-const RUN: usize = 10;
+use crate::{Result, threads};
 
 /// Turns answers in standard units into the user's.
 #[derive(Clone, Copy)]
@@ -28,14 +24,14 @@ pub struct Scale {
 }
 
 impl Scale {
-    fn of(frame: &Frame) -> Self {
-        let (unit, is_contrast) = (frame.outcome_unit, frame.versus.is_some());
+    fn of(frame: &Frame, is_slope: bool) -> Self {
+        let (unit, is_contrast) = (frame.outcome_unit, frame.versus.is_some() || is_slope);
         let is_bit = |value: &f64| {
             [0.0, 1.0]
                 .iter()
                 .any(|bit| (unit.to_user(*value, false) - bit).abs() < 1e-9)
         };
-        let possible = match frame.outcome.row(0).iter().all(is_bit) {
+        let possible = match !is_slope && frame.outcome.row(0).iter().all(is_bit) {
             true => (-f64::from(is_contrast), 1.0),
             false => (f64::NEG_INFINITY, f64::INFINITY),
         };
@@ -61,102 +57,169 @@ impl Scale {
     }
 }
 
+/// For each of a request's models: each effect, with the covariates learned from each quarter of the rows.
+pub type Quarters = Vec<Vec<Vec<Answer>>>;
+
+/// Each model's answers under the request's budgets.
+pub fn solve<'a>(
+    request: &Request,
+    frame: &Frame,
+    models: &'a [Formulation],
+    control: &'a Control,
+) -> Result<Vec<Solved<'a>>> {
+    let budgets = budgets(request, frame);
+    threads::each(models.len(), |index| {
+        Solved::of(
+            &models[index].program,
+            &models[index].targets,
+            &budgets,
+            request.confidence,
+            control,
+        )
+    })
+}
+
+/// The answer to `request`, and the effects of each of its models alone.
 pub fn report(
     study: &Study,
+    request: &Request,
     frame: &Frame,
-    formulation: Formulation,
+    models: &[Formulation],
+    quarters: &Quarters,
     control: &Control,
-) -> Result<Findings> {
-    let (request, scale) = (study.request, Scale::of(frame));
-    let Formulation {
-        program,
-        mut targets,
-        measures_confounding,
-        notes: mut report,
-    } = formulation;
-    if let Some(versus) = frame.versus.as_ref().and_then(|_| targets.pop()) {
-        targets
-            .iter_mut()
-            .for_each(|target| add_scaled(target, -1.0, &versus));
+) -> Result<(Findings, Vec<Vec<Effect>>)> {
+    let (scale, budgets) = (
+        Scale::of(frame, request.estimand.is_slope()),
+        budgets(request, frame),
+    );
+    let solved = solve(request, frame, models, control)?;
+    let drift_of = |model: usize, effect: usize| {
+        drift(
+            &solved[model].found[effect],
+            quarters[model].iter().map(|found| found[effect]),
+        )
+    };
+    let effects_of = |models: std::ops::Range<usize>| {
+        let effect = |(index, at): (usize, &_)| {
+            let answer = hull(
+                models
+                    .clone()
+                    .map(|model| stretched(solved[model].found[index], drift_of(model, index))),
+            );
+            let plain = hull(models.clone().map(|model| solved[model].found[index]));
+            let moved = |(from, to): (f64, f64)| {
+                if to.is_finite() {
+                    (to - from) * scale.unit.deviation
+                } else {
+                    0.0
+                }
+            };
+            let ends = plain
+                .interval
+                .zip(answer.interval)
+                .filter(|_| !quarters[0].is_empty());
+            Effect {
+                drift_allowance: ends
+                    .map(|(from, to)| Range::new(moved((from.0, to.0)), moved((from.1, to.1)))),
+                bounds: scale.range(answer.bounds),
+                interval: scale.range(answer.interval),
+                ..Effect::new(Clone::clone(at), answer.status)
+            }
+        };
+        study.at.iter().enumerate().map(effect).collect_vec()
+    };
+    let mut least = None;
+    for (_, solved) in izip!(models, &solved).filter(|(model, _)| model.measures_confounding) {
+        least = solved
+            .answers
+            .clone()
+            .least_confounding()?
+            .into_iter()
+            .chain(least)
+            .reduce(f64::min);
     }
-    let targets: Vec<Functional> = targets
-        .iter()
-        .map(|weights| program.functional(weights))
-        .collect();
-    let budgets = budgets(request, frame);
-    let answers = Answers::new(&program, budgets.clone(), request.confidence, control)?;
 
-    // Closed forms take microseconds, and are not worth handing to other threads.
-    let is_conic = !program.inequalities.is_empty() || budgets.confounding.is_some();
-    let run = if is_conic { RUN } else { targets.len() };
-    let runs = (0..targets.len())
-        .step_by(run)
-        .map(|start| start..targets.len().min(start + run));
-    let solve = |run: Rows| {
-        let mut answers = answers.clone();
-        let found: Result<Vec<Answer>> = targets[run]
-            .iter()
-            .map(|target| answers.answer(target))
-            .collect();
-        Ok((found?, answers.worst_gap))
+    // The model that fits best speaks for the job.
+    let fit = |solved: &Solved| match solved.answers.verdict {
+        Verdict::Fits { p_value, .. } | Verdict::Refuted { p_value } => p_value,
+        _ => -1.0,
     };
-    let sweep = sensitivity::Sweep {
-        frame,
-        answers: &answers,
-        budgets: &budgets,
-        scale,
-        targets: &targets,
-    };
-    let least = if measures_confounding {
-        answers.clone().least_confounding()?
-    } else {
-        None
-    };
-    let (mut swept, runs) = (sweep.budgets(measures_confounding), runs.collect_vec());
-    swept.retain(|_| request.sensitivity);
-    let benchmarks = benchmarks::of(frame, control)?;
-    // The last table takes longest. It goes first, to this thread, which alone can call on idle helpers.
-    let done = threads::each(swept.len() + runs.len(), |task| {
-        match swept.iter().rev().nth(task) {
-            Some(&budget) => sweep
-                .table(study, budget, least, &benchmarks)
-                .map(Either::Left),
-            None => solve(runs[task - swept.len()].clone()).map(Either::Right),
-        }
-    })?;
-    let (tables, runs): (Vec<_>, Vec<_>) = done.into_iter().partition_map(|done| done);
-    let effect = |(at, answer): (&_, &Answer)| Effect {
-        bounds: scale.range(answer.bounds),
-        interval: scale.range(answer.interval),
-        ..Effect::new(Clone::clone(at), answer.status)
-    };
-    report.effects = study
-        .at
+    let best = solved
         .iter()
-        .zip(runs.iter().flat_map(|(found, _)| found))
-        .map(effect)
-        .collect();
-    if is_conic {
-        let gap = runs.iter().map(|(_, gap)| *gap).fold(0.0, f64::max);
-        report
+        .map(fit)
+        .position_max_by(f64::total_cmp)
+        .unwrap_or_default();
+    let mut findings = Findings {
+        effects: effects_of(0..models.len()),
+        ..models[best].notes.clone()
+    };
+    for assumption in models.iter().flat_map(|model| &model.notes.assumptions) {
+        if !findings.assumptions.contains(assumption) {
+            findings.assumptions.push(assumption.clone());
+        }
+    }
+    if solved[best].answers.is_conic() {
+        let gap = solved
+            .iter()
+            .map(|solved| solved.answers.worst_gap)
+            .fold(0.0, f64::max);
+        findings
             .diagnostics
             .push(Diagnostic::DualityGap(gap * scale.unit.deviation));
-        if let Verdict::Fits { p_value, .. } | Verdict::Refuted { p_value } = answers.verdict {
-            report.diagnostics.push(Diagnostic::AssumptionsP(p_value));
-        }
+        findings.diagnostics.extend(
+            Some(fit(&solved[best]))
+                .filter(|p| *p >= 0.0)
+                .map(Diagnostic::AssumptionsP),
+        );
     }
-    report
+    findings
         .diagnostics
         .extend(least.map(Diagnostic::LeastConfounding));
-    report.sensitivity = tables.into_iter().rev().collect();
-    report
-        .warnings
-        .splice(0..0, explanations(&report.effects, answers.verdict, least));
-    report.settings.push(Setting::Tolerance(budgets.tolerance));
-    report
+    let mut warnings = explanations(&findings.effects, solved[best].answers.verdict, least);
+    if let Ok((step, _)) = izip!([Step::RankInvariance, Step::HomogeneousEffects], &solved)
+        .filter(|(_, solved)| solved.found[0].status == Status::Rejected)
+        .exactly_one()
+    {
+        warnings.extend((models.len() > 1).then_some(Warning::ModelRejected(step)));
+    }
+    findings.warnings.splice(0..0, warnings);
+    findings
+        .settings
+        .push(Setting::Tolerance(budgets.tolerance));
+    findings
         .settings
         .push(Setting::Confidence(request.confidence));
-    Ok(report)
+
+    if request.sensitivity {
+        let effect = study.at.len() - 1;
+        let member = |(index, (model, solved))| Member {
+            model,
+            solved,
+            drift: drift_of(index, effect),
+        };
+        let members = izip!(models, &solved).enumerate().map(member).collect();
+        let sweep = sensitivity::Sweep {
+            request,
+            frame,
+            members,
+            budgets,
+            scale,
+            effect,
+            control,
+        };
+        // The last table takes longest. It goes first, to this thread, which alone can call on idle helpers.
+        let (swept, benchmarks) = (sweep.budgets(), benchmarks::of(frame, control)?);
+        findings.sensitivity = threads::each(swept.len(), |table| {
+            sweep.table(swept[swept.len() - 1 - table], least, &benchmarks)
+        })?;
+        findings.sensitivity.reverse();
+    }
+    Ok((
+        findings,
+        (0..models.len())
+            .map(|model| effects_of(model..model + 1))
+            .collect(),
+    ))
 }
 
 fn budgets(request: &Request, frame: &Frame) -> Budgets {
@@ -188,6 +251,7 @@ fn explanations(
             least_confounding,
         }],
         Verdict::Misfits => vec![Warning::InstrumentsRefuted],
+        Verdict::TooStraight => vec![Warning::CurvatureRefuted],
         Verdict::Fits { distance, .. } if distance > 1.0 => vec![Warning::AssumptionsStrained {
             std_errors: distance,
         }],

@@ -2,131 +2,148 @@
 
 mod benchmarks;
 mod effects;
+mod hull;
 mod sensitivity;
+pub(super) mod types;
+mod validate;
 
-use crate::regression::frame::{self, DesignKind, Frame, causes_of, instruments_of, term_count};
-use crate::regression::responses;
+use std::sync::Arc;
 
-use super::control_function::{self};
-use super::threshold;
+use super::instrument::{self, STRAIGHT_LINE};
+use super::{Estimator, Feature, Fitted, sieve, threshold};
+use crate::Result;
+use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::control::Control;
 use crate::data::study::{Study, count_interventions};
-use crate::data::table::{ColumnSummary, ColumnType, Summary};
-use crate::methods::{Estimator, Fitted};
-use crate::notes::{Assumption, Findings};
+use crate::data::table::Summary;
+use crate::notes::{Assumption, Findings, Neighbour, Step};
 use crate::program::Program;
+use crate::regression::basis::{Basis, SPLINE_LEVEL};
 use crate::regression::first_stage::FitFlow;
-use crate::spec::{Belief, Estimand, FirstStageKind, Method, Request, Response};
-use crate::{Result, refuse};
+use crate::regression::frame::{Frame, Learned, instruments_of, term_count};
+use crate::spec::{Assumptions, Belief, Request};
 
-/// Each one takes a pass over the rows.
-const MOST_MEDIATED_INTERVENTIONS: usize = 1_000;
-
-/// With fewer values than this, a treatment's rank cannot be recovered.
+/// With fewer values than this, a cause cannot stand for a hidden type or carry a fitted curve.
 pub const FEWEST_FOR_CURVE: usize = 5;
+/// A test that gives less than this earns a warning (Benjamin et al. 2018).
+pub(super) const SUSPICIOUS: f64 = 0.005;
 
-pub struct Convex(Model);
+pub struct Convex {
+    model: Model,
+    /// When the request asks for a flow.
+    fit_flow: Option<FitFlow>,
+}
 
 /// How hidden types are described.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Model {
-    ControlFunction(Option<FitFlow>),
+    /// By ranks in the treatments, or not at all, as the request's assumptions say.
+    Instrument,
+    /// By the observed causes.
+    Sieve,
+    /// By the thresholds at which one few-valued treatment changes.
     Threshold,
 }
 
 /// A study as a program.
-pub struct Formulation {
+pub(super) struct Formulation {
     pub program: Program,
     /// The mean outcome under each of the frame's interventions, as weights on the coordinates.
     pub targets: Vec<Vec<f64>>,
     /// Whether the program can say how confounded a model is.
     pub measures_confounding: bool,
+    pub curved: Option<Curved>,
     /// The choices that were made, with no effects yet.
     pub notes: Findings,
 }
 
-fn first_stage_kind(request: &Request) -> Option<FirstStageKind> {
-    match request.method {
-        Method::Convex { first_stage } => first_stage,
-        _ => None,
-    }
+/// A program's default curvature budget, and the same program for any other, in standard units.
+pub(super) struct Curved {
+    pub budget: f64,
+    pub program: Arc<dyn Fn(f64) -> Program + Send + Sync>,
 }
 
 impl Convex {
-    pub fn new(request: &Request, summary: &Summary, model: Model) -> Result<Self> {
-        Self::validate(request, summary, matches!(model, Model::Threshold)).map(|()| Self(model))
+    pub fn new(
+        request: &Request,
+        summary: &Summary,
+        model: Model,
+        fit_flow: Option<FitFlow>,
+    ) -> Result<Self> {
+        validate::check(request, summary, model).map(|()| Self { model, fit_flow })
     }
 
-    fn validate(request: &Request, summary: &Summary, is_threshold: bool) -> Result<()> {
-        frame::validate(request, summary)?;
-        if !matches!(
-            request.estimand,
-            Estimand::Mean { .. } | Estimand::Probability { .. }
-        ) {
-            refuse!(
-                "estimand.type",
-                "the convex method bounds a `mean` or a `probability`; leave `method` out for this estimand"
-            );
-        }
-        let response = request.assume.response;
-        if response != (Response::Auto {}) && responses::stated(response).is_none() {
-            refuse!(
-                "assume.response.type",
-                "this response needs `method: {{\"type\": \"neural\"}}`"
-            );
-        }
-        let family = DesignKind::of(request)?;
-        let (field, names) = causes_of(request);
-        let causes: Vec<&ColumnSummary> = names
-            .iter()
-            .filter_map(|name| summary.column(name))
-            .collect();
-        if first_stage_kind(request).is_some() && (is_threshold || family == DesignKind::Confounded)
-        {
-            refuse!(
-                "method.first_stage",
-                "this job has no continuous first stage; remove the setting"
-            );
-        }
-        if is_threshold {
-            return threshold::validate(request, causes[0]);
-        }
-        if request.assume.no_defiers {
-            refuse!(
-                "assume.no_defiers",
-                "this is for one few-valued treatment with an instrument; remove it"
-            );
-        }
-        let is_few_valued = |cause: &&&ColumnSummary| {
-            cause.kind == ColumnType::Categorical
-                || cause
-                    .distinct
-                    .is_some_and(|levels| levels < FEWEST_FOR_CURVE)
+    /// A program for each model that the request allows, whose targets are its effects.
+    fn formulate(
+        &self,
+        study: &Study,
+        request: &Request,
+        frame: &Frame,
+        control: &Control,
+    ) -> Result<Vec<Formulation>> {
+        let mut models = match self.model {
+            Model::Instrument => instrument::formulate(frame, request, self.fit_flow, control)?,
+            Model::Sieve => vec![sieve::formulate(frame, request, self.fit_flow, control)?],
+            Model::Threshold => vec![threshold::formulate(frame, study, control)?],
         };
-        match (family, causes.iter().find(is_few_valued)) {
-            (DesignKind::Mediator, Some(cause)) => refuse!(
-                field,
-                "column `{}` has too few values for a continuous mediator; if every other column has few too, use the discrete method",
-                cause.name
-            ),
-            (DesignKind::Instrument, Some(cause))
-                if request.assume.response != (Response::Polynomial { degree: 1 }) =>
-            {
-                refuse!(
-                    field,
-                    "column `{}` has few values, and beside other treatments its hidden types cannot be recovered; ask about it alone, or set `assume.response` to a polynomial of degree 1, which here assumes one slope for everyone",
-                    cause.name
-                )
+        for Formulation { targets, .. } in &mut models {
+            if let Some(versus) = targets.pop_if(|_| frame.versus.is_some()) {
+                (targets.iter_mut()).for_each(|target| add_scaled(target, -1.0, &versus));
             }
-            (DesignKind::Mediator, None)
-                if count_interventions(request, summary) > MOST_MEDIATED_INTERVENTIONS =>
-            {
-                refuse!(
-                    "at",
-                    "the mediator design takes at most {MOST_MEDIATED_INTERVENTIONS} interventions"
-                )
-            }
-            _ => Ok(()),
         }
+        Ok(models)
+    }
+
+    /// Makes the frame adjust for one version of what was learned from the covariates.
+    fn adjust(
+        &self,
+        learned: &Learned,
+        version: usize,
+        frame: &mut Frame,
+        control: &Control,
+    ) -> Result<()> {
+        learned.apply(version, frame, control)?;
+        let variables =
+            |frame: &Frame| match (self.model, &frame.causes.values, &frame.instruments.values) {
+                // What is assigned is exchangeable among rows that share its mean. A row's own outcome would not be.
+                (Model::Threshold, causes, instruments) => if instruments.rows() > 0 {
+                    instruments
+                } else {
+                    causes
+                }
+                .clone(),
+                (_, causes, instruments) => {
+                    let curves =
+                        Basis::ladder(causes, frame.weights(), SPLINE_LEVEL, 8 * causes.rows());
+                    Matrix::stack(&[&frame.outcome, instruments, &curves.evaluate(causes)])
+                }
+            };
+        match self.model {
+            Model::Instrument => Ok(()),
+            _ => frame.stand_in_for_fixed_effects(variables, control),
+        }
+    }
+
+    /// The textbook job, when it is a rung of this one's ladder.
+    fn straight_line(&self, request: &Request, frame: &Frame) -> Option<Request> {
+        let assume = Assumptions {
+            response: STRAIGHT_LINE,
+            homogeneous_effects: true,
+            rank_invariance: false,
+            max_curvature: Default::default(),
+            ..request.assume.clone()
+        };
+        let is_curved = (0..frame.causes.len()).any(|cause| frame.causes.distinct(cause, 3) > 2);
+        let is_rung = self.model == Model::Instrument
+            && request.sensitivity
+            && assume != request.assume
+            && self.fit_flow.is_none()
+            && (is_curved || assume.homogeneous_effects != request.assume.homogeneous_effects);
+        is_rung.then(|| Request {
+            assume,
+            sensitivity: false,
+            ..request.clone()
+        })
     }
 }
 
@@ -135,8 +152,16 @@ impl Estimator for Convex {
         "convex"
     }
 
+    fn absorbs_fixed_effects(&self) -> bool {
+        true
+    }
+
     fn takes_crossed_clusters(&self) -> bool {
         true
+    }
+
+    fn offers(&self, feature: Feature) -> bool {
+        feature == Feature::Slope && self.model == Model::Instrument
     }
 
     fn cost(&self, request: &Request, summary: &Summary) -> f64 {
@@ -151,10 +176,16 @@ impl Estimator for Convex {
         } else {
             interventions * causes as f64 * 1e-7
         };
+        let learning = (2 * causes + 1) as f64 * (request.covariates.len() as f64).sqrt() * 5e-6;
         let is_constrained = request.assume.beliefs().any(|belief| {
             !matches!(
                 belief,
-                Belief::Response | Belief::Tolerance | Belief::DirectEffect
+                Belief::RankInvariance
+                    | Belief::HomogeneousEffects
+                    | Belief::MaxCurvature
+                    | Belief::Response
+                    | Belief::Tolerance
+                    | Belief::DirectEffect
             )
         });
         let solves = if is_constrained {
@@ -162,23 +193,80 @@ impl Estimator for Convex {
         } else {
             0.0
         };
-        summary.rows as f64 * ((terms * terms) as f64 * 2e-10 + mediated) + solves
+        summary.rows as f64 * ((terms * terms) as f64 * 2e-10 + mediated + learning) + solves
     }
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted> {
-        let (request, frame) = (study.request, Frame::of(study)?);
-        let formulation = match self.0 {
-            Model::Threshold => threshold::formulate(&frame, study, control)?,
-            Model::ControlFunction(fit_flow) => control_function::formulate(
-                &frame,
-                request,
-                first_stage_kind(request),
-                fit_flow,
-                control,
-            )?,
+        let (request, mut frame) = (study.request, Frame::of(study)?);
+        let learned = Learned::of(study, &mut frame, control)?;
+        let line = self.straight_line(request, &frame);
+        let requests: Vec<&Request> = [request].into_iter().chain(&line).collect();
+        let models = |request: &Request| {
+            if self.model == Model::Instrument {
+                instrument::Model::stated(&request.assume).len()
+            } else {
+                1
+            }
         };
-        let mut findings = effects::report(study, &frame, formulation, control)?;
+        let mut quarters: Vec<effects::Quarters> = requests
+            .iter()
+            .map(|request| vec![Vec::new(); models(request)])
+            .collect();
+        for version in 1..learned.versions {
+            control.advance(0.5 + 0.3 * version as f64 / learned.versions as f64)?;
+            self.adjust(&learned, version, &mut frame, control)?;
+            for (request, quarters) in requests.iter().zip(&mut quarters) {
+                let models = self.formulate(study, request, &frame, control)?;
+                for (solved, quarters) in effects::solve(request, &frame, &models, control)?
+                    .into_iter()
+                    .zip(quarters)
+                {
+                    quarters.push(solved.found);
+                }
+            }
+        }
+        self.adjust(&learned, 0, &mut frame, control)?;
+        let answer = |index: usize| {
+            let models = self.formulate(study, requests[index], &frame, control)?;
+            effects::report(
+                study,
+                requests[index],
+                &frame,
+                &models,
+                &quarters[index],
+                control,
+            )
+        };
+        let (mut findings, by_model) = answer(0)?;
         findings.assumptions.insert(0, Assumption::StatedOfTypes);
+        if request.sensitivity && by_model.len() > 1 {
+            for (step, effects) in [Step::RankInvariance, Step::HomogeneousEffects]
+                .into_iter()
+                .zip(by_model)
+            {
+                let mut request = request.clone();
+                request.assume.rank_invariance = step == Step::RankInvariance;
+                request.assume.homogeneous_effects = step == Step::HomogeneousEffects;
+                findings.ladder.push(Neighbour {
+                    step,
+                    request,
+                    effects,
+                });
+            }
+        }
+        if let Some(line) = &line {
+            let (step, effects) = (Step::StraightLine, answer(1)?.0.effects);
+            let request = Request {
+                sensitivity: true,
+                ..line.clone()
+            };
+            findings.ladder.retain(|rung| rung.request != request);
+            findings.ladder.push(Neighbour {
+                step,
+                request,
+                effects,
+            });
+        }
         Ok(Fitted::Done(findings))
     }
 }

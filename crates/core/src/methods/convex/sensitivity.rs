@@ -1,18 +1,24 @@
 //! One effect's bounds as each budget grows, and the budget at which it could be zero.
 
+use itertools::Itertools;
+
+use super::Formulation;
 use super::benchmarks::Benchmark;
 use super::effects::Scale;
+use super::hull::{Solved, hull, stretched};
 use crate::Result;
-use crate::data::study::Study;
+use crate::control::Control;
 use crate::program::{Answers, Budgets, Functional, Side};
 use crate::regression::frame::{DesignKind, Frame};
-use crate::spec::{Sensitivity, SensitivityStep, rounded};
+use crate::spec::{Request, Sensitivity, SensitivityStep, rounded};
 
 const TOLERANCES: [f64; 10] = [0.0, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.2];
 /// Added to the least confounding that the data allow.
 const CONFOUNDINGS: [f64; 10] = [0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1.0];
 /// Shares of the direct effect that would move the answer as far as the instruments seem to move the outcome.
 const DIRECT_SHARES: [f64; 10] = [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.0, 1.25];
+/// Multiples of the default budget.
+const CURVATURES: [f64; 10] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0];
 const CROSSING_PRECISION: f64 = 1e-3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,20 +26,33 @@ pub enum Budget {
     Confounding,
     Tolerance,
     Direct,
+    Curvature,
+}
+
+/// One of the job's models, with what the learners' bias adds to each end of the effect that is followed.
+pub struct Member<'a> {
+    pub model: &'a Formulation,
+    pub solved: &'a Solved<'a>,
+    pub drift: (f64, f64),
 }
 
 pub struct Sweep<'a> {
+    pub request: &'a Request,
     pub frame: &'a Frame,
-    pub answers: &'a Answers<'a>,
-    pub budgets: &'a Budgets,
+    pub members: Vec<Member<'a>>,
+    pub budgets: Budgets,
     pub scale: Scale,
-    pub targets: &'a [Functional],
+    /// The index of the effect that is followed.
+    pub effect: usize,
+    pub control: &'a Control,
 }
 
 impl Sweep<'_> {
     /// Those that get a table.
-    pub fn budgets(&self, measures_confounding: bool) -> Vec<Budget> {
+    pub fn budgets(&self) -> Vec<Budget> {
         let frame = self.frame;
+        let all =
+            |has: fn(&Formulation) -> bool| self.members.iter().all(|member| has(member.model));
         let has_slopes = !frame.instruments.is_empty()
             && frame
                 .instruments
@@ -41,7 +60,7 @@ impl Sweep<'_> {
                 .iter()
                 .all(|instrument| instrument.label.is_none());
         let wanted = [
-            (Budget::Confounding, measures_confounding),
+            (Budget::Confounding, all(|model| model.measures_confounding)),
             (
                 Budget::Direct,
                 has_slopes
@@ -49,6 +68,7 @@ impl Sweep<'_> {
                         || self.budgets.confounding.is_some()),
             ),
             (Budget::Tolerance, frame.design == DesignKind::Instrument),
+            (Budget::Curvature, all(|model| model.curved.is_some())),
         ];
         wanted
             .into_iter()
@@ -56,15 +76,15 @@ impl Sweep<'_> {
             .collect()
     }
 
-    /// It follows the last effect. `least` is the least confounding that the data allow.
+    ///  `least` is the least confounding that the data allow.
     pub fn table(
         &self,
-        study: &Study,
+
         budget: Budget,
         least: Option<f64>,
         benchmarks: &[Benchmark],
     ) -> Result<Sensitivity> {
-        let (frame, outcome) = (self.frame, study.request.outcome());
+        let (frame, outcome) = (self.frame, self.request.outcome());
         let per_instrument = if let [only] = frame.instruments.list.as_slice() {
             only.unit.deviation
         } else {
@@ -88,6 +108,28 @@ impl Sweep<'_> {
                 1.0,
                 TOLERANCES,
             ),
+            Budget::Curvature => {
+                let budgets = self.members.iter().flat_map(|member| &member.model.curved);
+                let usual = budgets.map(|curved| curved.budget).fold(0.0, f64::max);
+                let (unit, factor) = match frame.causes.list.as_slice() {
+                    [only] => (
+                        format!("units of {outcome} per squared unit of {}", only.column),
+                        frame.curvature_unit(0),
+                    ),
+                    _ => (
+                        format!(
+                            "standard deviations of {outcome} per squared standard deviation of each treatment"
+                        ),
+                        1.0,
+                    ),
+                };
+                (
+                    "max_curvature",
+                    unit,
+                    factor,
+                    CURVATURES.map(|multiple| multiple * usual),
+                )
+            }
             Budget::Direct => {
                 let per = match frame.instruments.list.as_slice() {
                     [only] => format!("unit of {}", only.column),
@@ -112,18 +154,22 @@ impl Sweep<'_> {
                 )
             }
         };
-        let effect = self.targets.len() - 1;
+
         let mut path = Path {
             sweep: self,
-            answers: self.answers.clone(),
+            answers: self
+                .members
+                .iter()
+                .map(|member| member.solved.answers.clone())
+                .collect(),
             budget,
             factor,
-            target: &self.targets[effect],
         };
         let step = |value: f64| {
             let value = rounded(value * factor).parse().unwrap_or(value);
-            path.move_to(value)?;
-            let answer = path.answers.answer(path.target)?;
+            let answer = hull(path.each(value, |answers, target, drift| {
+                Ok(stretched(answers.answer(target)?, drift))
+            })?);
             Ok(SensitivityStep {
                 value,
                 status: answer.status,
@@ -137,13 +183,14 @@ impl Sweep<'_> {
                 Budget::Confounding => benchmark.confounding,
                 Budget::Tolerance => benchmark.misfit,
                 Budget::Direct => benchmark.direct * factor,
+                Budget::Curvature => return None,
             };
             Some((benchmark.covariate.clone()?, size))
         };
         Ok(Sensitivity {
             budget: name.into(),
             unit,
-            effect,
+            effect: self.effect,
             least,
             bounds_reach_zero: path.crossing(&steps, false)?,
             interval_reaches_zero: path.crossing(&steps, true)?,
@@ -156,22 +203,54 @@ impl Sweep<'_> {
 /// One budget on the move, in the user's units.
 struct Path<'a> {
     sweep: &'a Sweep<'a>,
-    answers: Answers<'a>,
+    answers: Vec<Answers<'a>>,
     budget: Budget,
     /// The user's units in one standard unit.
     factor: f64,
-    target: &'a Functional,
 }
 
 impl Path<'_> {
-    fn move_to(&mut self, value: f64) -> Result<()> {
-        let (mut budgets, size) = (self.sweep.budgets.clone(), value / self.factor);
+    /// Asks each model about the effect, at this size of the budget.
+    fn each<T>(
+        &mut self,
+        value: f64,
+        ask: impl Fn(&mut Answers, &Functional, (f64, f64)) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (sweep, size) = (self.sweep, value / self.factor);
+        let mut budgets = sweep.budgets.clone();
         match self.budget {
             Budget::Confounding => budgets.confounding = Some(size),
             Budget::Tolerance => budgets.tolerance = size,
             Budget::Direct => budgets.direct.fill([-size, size]),
+            Budget::Curvature => {}
         }
-        self.answers.set(budgets)
+        let one = |(member, answers): (&Member, &mut Answers)| match &member.model.curved {
+            // This budget sets the estimate too.
+            Some(curved) if self.budget == Budget::Curvature => {
+                let program = (curved.program)(size);
+                let mut answers = Answers::new(
+                    &program,
+                    budgets.clone(),
+                    sweep.request.confidence,
+                    sweep.control,
+                )?;
+                ask(
+                    &mut answers,
+                    &program.functional(&member.model.targets[sweep.effect]),
+                    member.drift,
+                )
+            }
+            _ => {
+                answers.set(budgets.clone())?;
+                ask(answers, &member.solved.targets[sweep.effect], member.drift)
+            }
+        };
+        sweep
+            .members
+            .iter()
+            .zip(&mut self.answers)
+            .map(one)
+            .try_collect()
     }
 
     /// The least budget at which a contrast's bounds, or its interval, hold zero.
@@ -215,13 +294,14 @@ impl Path<'_> {
             return Ok(Some(first));
         }
         let mut at = |value: f64| -> Result<Option<(f64, f64)>> {
-            self.move_to(value)?;
-            let end = if of_interval {
-                self.answers.limit(self.target, side)
-            } else {
-                self.answers.bound(self.target, side)
-            };
-            Ok(end?.map(|end| (value, shortfall(end))))
+            let ends = self.each(value, |answers, target, (down, up)| match of_interval {
+                true => Ok(answers
+                    .limit(target, side)?
+                    .map(|end| end + if side == Side::Lower { down } else { up })),
+                false => answers.bound(target, side),
+            })?;
+            let least = ends.into_iter().flatten().map(shortfall).reduce(f64::min);
+            Ok(least.map(|least| (value, least)))
         };
 
         // Bracket it: within the table, or else by going on past its end.

@@ -153,6 +153,8 @@ impl<'a> Cells<'a> {
             noise: Cholesky::of(&self.masses.covariance)
                 .root()
                 .times(&self.lift),
+            seen: Matrix::empty(self.len()),
+            unseen: Matrix::empty(self.len()),
             slack: Matrix::from_rows(self.len(), slack),
             null: self.null.clone(),
             direct: self.masses.without_instrument.times(&self.lift),

@@ -128,6 +128,7 @@ pub fn formulate(frame: &Frame, study: &Study, control: &Control) -> Result<Form
             .collect::<Result<_>>()?,
         program,
         measures_confounding: true,
+        curved: None,
         notes,
     })
 }
@@ -195,7 +196,7 @@ fn describe(request: &Request, groups: &Groups, masses: &Masses, observed: [f64;
         notes.assumptions.push(Assumption::ObservedRange(observed));
     }
     if !request.covariates.is_empty() {
-        notes.assumptions.push(Assumption::CovariatesAddSmoothly);
+        notes.assumptions.push(Assumption::CovariatesLearned);
     }
     if masses.imbalance > IMBALANCE {
         notes.warnings.push(Warning::CovariatesDoNotOverlap);

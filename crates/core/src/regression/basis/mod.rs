@@ -13,6 +13,14 @@ use crate::threads;
 
 /// The richest level of [`Basis::ladder`].
 pub const TOP_LEVEL: usize = 5;
+/// The level of a quadratic plus a spline with five inner knots.
+pub const SPLINE_LEVEL: usize = 4;
+
+/// How many terms so many independent rows afford. At 25 rows each, fitting them adds 4% to a variance.
+pub fn affordable(rows: f64) -> usize {
+    rows as usize / 25
+}
+
 /// The knots, as normal scores, that each level of the ladder adds.
 const LADDER_KNOTS: [(f64, usize); 11] = [
     (-0.8, 3),

@@ -19,13 +19,9 @@ use crate::algebra::matrix::Matrix;
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::data::variables::Unit;
-use crate::spec::FirstStageKind;
 
-/// Left to choose, we move to the flow when the test of independence gives less than this.
-const FLOW_BELOW: f64 = 1e-5;
-/// A flow needs rows to learn from, and causes that are not lumped on a few values.
-const FLOW_ROWS: f64 = 2_000.0;
-const FLOW_VALUES: usize = 200;
+/// A flow is kept for any gain in likelihood once the test of independence gives less than this.
+const DEPENDENT_BELOW: f64 = 1e-5;
 
 #[derive(Debug)]
 pub struct FirstStage {
@@ -42,10 +38,9 @@ pub struct FirstStage {
 }
 
 impl FirstStage {
-    /// With no `kind`, the flow is used only where location and scale are not enough.
     pub fn fit(
         frame: &Frame,
-        kind: Option<FirstStageKind>,
+
         fit_flow: Option<FitFlow>,
         seed: u64,
         control: &Control,
@@ -57,16 +52,8 @@ impl FirstStage {
             location,
             control,
         )?;
-        let wants_flow = match kind {
-            Some(kind) => kind == FirstStageKind::Flow,
-            None => stage.independence_p < FLOW_BELOW && suits_flow(frame),
-        };
-        if wants_flow
-            && !frame.instruments.is_empty()
-            && let Some(fit_flow) = fit_flow
-        {
-            // Once the test has shown dependence, any gain in likelihood is worth keeping.
-            let doubt = if stage.independence_p < FLOW_BELOW {
+        if let Some(fit_flow) = fit_flow.filter(|_| !frame.instruments.is_empty()) {
+            let doubt = if stage.independence_p < DEPENDENT_BELOW {
                 0.0
             } else {
                 2.0
@@ -79,25 +66,18 @@ impl FirstStage {
                 seed,
                 control,
             )?;
-            if kind.is_some() || !flow.is_identity() {
-                stage.noise = flow.noise(&stage.noise, &frame.instruments.values);
-                stage.independence_p = independence::test(
-                    frame,
-                    &stage.location.ladder,
-                    &stage.scale,
-                    &stage.noise,
-                    control,
-                )?;
-                stage.flow = Some(flow);
-            }
+
+            stage.noise = flow.noise(&stage.noise, &frame.instruments.values);
+            stage.independence_p = independence::test(
+                frame,
+                &stage.location.ladder,
+                &stage.scale,
+                &stage.noise,
+                control,
+            )?;
+            stage.flow = Some(flow);
         }
         Ok(stage)
-    }
-
-    /// The noise is the plain residual of a regression.
-    pub fn location_only(frame: &Frame, control: &Control) -> Result<Self> {
-        let location = Location::fit(frame, control)?;
-        Self::new(frame, Scale::constant(frame, &location), location, control)
     }
 
     fn new(frame: &Frame, scale: Scale, location: Location, control: &Control) -> Result<Self> {
@@ -163,11 +143,6 @@ impl FirstStage {
             (None, false) => "location",
         }
     }
-}
-
-fn suits_flow(frame: &Frame) -> bool {
-    let is_continuous = |cause| frame.causes.distinct(cause, FLOW_VALUES) == FLOW_VALUES;
-    frame.independent_rows >= FLOW_ROWS && (0..frame.causes.len()).all(is_continuous)
 }
 
 /// Of nested sets of features, each adding `groups[step]`, the last that any response prefers by

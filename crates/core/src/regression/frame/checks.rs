@@ -129,7 +129,8 @@ fn validate_named_columns(request: &Request, summary: &Summary) -> Result<()> {
         .direct_effect
         .keys()
         .map(|name| ("direct_effect", name.as_str(), instruments));
-    for (assumption, name, (role, columns)) in shaped.chain(direct) {
+    let curved = (assume.max_curvature.keys()).map(|name| ("max_curvature", name.as_str(), causes));
+    for (assumption, name, (role, columns)) in shaped.chain(direct).chain(curved) {
         let field = format!("assume.{assumption}.{name}");
         let Some(index) = find_name(columns.iter().map(String::as_str), name) else {
             refuse!(

@@ -1,6 +1,7 @@
 //! An instrument, mediator or confounded study in standard units.
 
 mod checks;
+mod learned;
 
 use itertools::izip;
 
@@ -8,6 +9,7 @@ pub use checks::{
     MOST_COVARIATE_TERMS, MOST_INSTRUMENT_TERMS, enough_rows, term_count, validate,
     validate_outcome,
 };
+pub use learned::Learned;
 
 use crate::algebra::matrix::Matrix;
 use crate::control::Control;
@@ -16,6 +18,7 @@ use crate::data::study::Study;
 use crate::data::variables::{Unit, Variables};
 use crate::regression::basis::Basis;
 use crate::regression::covariates::Covariates;
+use crate::regression::fixed_effects::FixedEffects;
 use crate::regression::responses;
 use crate::spec::{Design, Request, Response};
 use crate::{Result, refuse};
@@ -57,7 +60,6 @@ pub fn instruments_of(request: &Request) -> (&'static str, &[String]) {
     }
 }
 
-#[derive(Debug)]
 pub struct Frame {
     pub design: DesignKind,
     /// The outcome's direct causes: the mediators if there are any, else the treatments.
@@ -70,6 +72,8 @@ pub struct Frame {
     /// As splines and products.
     pub covariates: Covariates,
     pub linear_covariates: Covariates,
+    /// With fixed effects: those and the covariates' labels, and the other terms once they are absorbed.
+    absorbed: Option<(FixedEffects, Covariates)>,
     pub sampling: Sampling,
     /// How many independent rows would say as much about the causes' dependence on their instruments.
     /// Far fewer than the rows when both vary mostly between clusters.
@@ -106,6 +110,7 @@ impl Frame {
             outcome_unit: outcome.list[0].unit,
             covariates: linear.flexible(&sampling),
             linear_covariates: linear,
+            absorbed: None,
             independent_rows: independent_rows(&sampling, &instruments, &causes, &outcome.values)?,
             outcome: outcome.values,
             design,
@@ -121,6 +126,11 @@ impl Frame {
 
     pub fn weights(&self) -> &[f64] {
         &self.sampling.weights
+    }
+
+    /// One standard unit of a second derivative in this cause, in the user's units.
+    pub fn curvature_unit(&self, cause: usize) -> f64 {
+        self.outcome_unit.deviation / self.causes.list[cause].unit.deviation.powi(2)
     }
 
     /// Each of `at`, then `versus`.

@@ -95,14 +95,23 @@ impl Names<'_> {
             RowsMissingAtRandom { rows } => format!("The {rows} rows left out for a missing value or a zero weight do not differ from the rest in any way that matters."),
 
             RankInvariance => format!("Individuals keep their rank in {causes} whatever the value of {instruments}, and that rank carries the confounding."),
-            ChosenResponse { level, is_tested } => {
-                let shape = ["a straight line", "a quadratic"].get(level - 1).unwrap_or(&"a spline");
-                let why = if *is_tested { "This is one step more flexible than the data asked for." } else { "This shape was assumed, not tested." };
-                format!("Each individual's {outcome} is {shape} in {causes}. {why}")
+            InstrumentModels => {
+                let ranks = format!("individuals keep their rank in {causes} whatever the value of {instruments}");
+                let alike = format!("hidden causes shift {outcome} but not the effect of {causes} on it");
+                match (request.assume.rank_invariance, request.assume.homogeneous_effects) {
+                    (false, false) => format!("At least one of two things holds: {ranks} (rank invariance), or {alike} (homogeneous effects)."),
+                    (true, false) => format!("Rank invariance, as you stated: {ranks}, and that rank carries the confounding."),
+                    (false, true) => format!("Homogeneous effects, as you stated: {alike}."),
+                    (true, true) => format!("As you stated, {ranks}, and {alike}."),
+                }
             }
-            TypesDifferSmoothly { slopes_too: true } => format!("Hidden types differ smoothly in their level of {outcome} and in their slope."),
-            TypesDifferSmoothly { slopes_too: false } => format!("Hidden types differ in their level of {outcome} but all respond alike: these data allow no more."),
-            CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."),
+            CurvatureBudget if request.assume.max_curvature.len() == request.treatments.len() => format!("The response to {causes} is smooth, and bends no more than `assume.max_curvature` states."),
+            CurvatureBudget => format!("The response to {causes} is smooth, and bends at most half as much again as the curve that the data show. `assume.max_curvature` replaces that budget."),
+            RanksOfTies => format!("Under rank invariance, rows that share a value of {causes} have ranks spread as in an ordered probit, and effects vary smoothly with the rank."),
+            CovariatesLearned => format!("The covariates may shift {outcome}, {causes} and {instruments} in any way. They change the response, if at all, through their effect on {causes}."),
+            SmoothResponse => format!("Each individual's {outcome} is a smooth curve in {causes}. The data cannot test this."),
+            TypesDifferSmoothly => format!("Hidden types differ smoothly in their level of {outcome} and in their slope."),
+CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."),
             NoDefiers { instruments, causes } => format!("There are no defiers: a change in {} moves everyone's {} the same way or not at all.", listed(instruments), listed(causes)),
             InstrumentsGrouped { groups } => format!("{instruments} is used as {groups} groups, ranked by their pull on {causes}. This can only widen the bounds."),
             ObservedRange([least, greatest]) => format!("For every hidden type of individual, mean {outcome} stays within the observed range, {} to {}.", rounded(*least), rounded(*greatest)),

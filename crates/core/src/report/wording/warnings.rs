@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Names;
+use crate::notes::Step;
 use crate::notes::Warning::{self, *};
 use crate::report::words::listed;
 use crate::spec::{Belief, Design, Estimand, WarningDetail, rounded};
@@ -38,8 +39,15 @@ impl Names<'_> {
             OutsideData => ("outside_data", &["at", "versus"], "Some interventions lie outside the data (see `outside_data`). There the answer rests on the assumed shape of the response alone.".into()),
             Unconverged => ("unconverged", &["at", "assume.response"], "The solver could not finish for some interventions, and gives no numbers for them. A simpler `assume.response`, fewer levels or interventions nearer the data make its task easier.".into()),
 
-            AssumptionsRefuted { p_value, least_confounding } => ("assumptions_refuted", &[STATED], format!("The data refute the assumptions (p = {}), so there are no bounds. Loosen or drop one of them.{}", rounded(*p_value), at_least(least_confounding))),
-            AssumptionsStrained { std_errors } => ("assumptions_strained", &[STATED], format!("The best fit breaks the assumptions, though within sampling error ({} standard errors). `bounds` is that of the nearest model that keeps them; quote `interval`.", rounded(*std_errors))),
+            AssumptionsRefuted { p_value, least_confounding } => {
+let stated = request.assume.beliefs().filter(|belief| !matches!(belief, Belief::Tolerance | Belief::DirectEffect));
+let remedy = match stated.map(|belief| format!("`{}`", belief.field())).join(" or ") {
+    none if none.is_empty() => format!("Drop one of {instruments}, or allow for it with `assume.direct_effect`"),
+    stated => format!("Loosen or drop {stated}"),
+};
+("assumptions_refuted", &[STATED], format!("The data refute the assumptions (p = {}), so there are no bounds. {remedy}.{}", rounded(*p_value), at_least(least_confounding)))
+}
+AssumptionsStrained { std_errors } => ("assumptions_strained", &[STATED], format!("The best fit breaks the assumptions, though within sampling error ({} standard errors). `bounds` is that of the nearest model that keeps them; quote `interval`.", rounded(*std_errors))),
             Unbounded { least_confounding } => {
                 let why = match request.design {
                     Design::Instrument { .. } => format!("{instruments} cannot tell apart all the responses allowed. Add instruments, simplify `assume.response`, or state"),
@@ -53,8 +61,13 @@ impl Names<'_> {
             WeakInstruments { f } => ("weak_instruments", &[INSTRUMENTS], format!("The instruments are weak (first-stage F = {}). `interval` allows for this and may be infinite; `bounds` does not, so do not quote it.", rounded(*f))),
             InstrumentsUnused => ("instruments_unused", &[INSTRUMENTS], format!("{instruments} is too weak, or its values too rare, to be used here; the bounds are those without it.")),
             NoiseDependsOnInstruments { p_value } => ("noise_depends_on_instruments", &["design"], format!("What the first stage leaves of {causes} still depends on {instruments} (p = {}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be.", rounded(*p_value))),
-            Heaped => ("heaped", &["treatments"], format!("{causes} piles up on some values, which hides individuals' ranks, so one response is assumed for everyone.")),
-            SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
+            CovariatesFixCause { column } => ("covariates_fix_treatment", &["covariates", "fixed_effects"], format!("The covariates and fixed effects determine {column}, so nothing is left for {instruments} to move. Remove the one that fixes it.")),
+            ModelRejected(step) => {
+                let (rejected, kept) = if *step == Step::RankInvariance { ("rank invariance", "homogeneous effects") } else { ("homogeneous effects", "rank invariance") };
+                ("model_rejected", &[STATED], format!("With what you stated, the data reject {rejected}, so the answer rests on {kept} alone."))
+            }
+            CurvatureRefuted => ("assumptions_refuted", &["assume.max_curvature"], format!("{instruments} shows that the response bends more than `assume.max_curvature` allows, so there are no bounds. Raise it, or drop it for the default.")),
+SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
             CovariatesDoNotOverlap => ("poor_overlap", &["covariates", "given"], format!("Some values of the covariates never occur with some values of {instruments}, so the answer borrows from other rows for them. Merge rare labels, or use `given` to keep to where they overlap.")),
 
             InstrumentFixedByCovariates { share } => ("poor_overlap", &["covariates", INSTRUMENTS], format!("For about {}% of the population the covariates all but fix {instruments}. The data say nothing of compliers there, so the effect is that on the others.", percent(share))),

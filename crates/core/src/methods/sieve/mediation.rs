@@ -1,39 +1,12 @@
-//! The mean outcome under each intervention, as weights on the model's table of coefficients.
+//! In the mediator design: the mean outcome under each intervention, as weights on the model's table of coefficients.
 
-use super::selection::Model;
+use super::model::Model;
 use crate::Result;
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
+use crate::methods::convex::types::STEP;
 use crate::regression::first_stage::FirstStage;
-
-const CAUSE_STEP: f64 = 1e-4;
-
-/// The mean of each feature of the type.
-pub fn type_means(model: &Model) -> Vec<f64> {
-    // The indices are centred, and every other feature is a term of the baseline or of nothing.
-    let mut means = vec![0.0; model.terms.feature_count()];
-    means[0] = 1.0;
-    let baseline = model
-        .products
-        .iter()
-        .zip(&model.adjusted.means)
-        .filter(|(product, _)| product.response == 0);
-    baseline.for_each(|(product, &mean)| means[product.feature] = mean);
-    means
-}
-
-/// When the intervention sets the causes themselves, they are the same for every type.
-pub fn set_causes(model: &Model, point: &[f64]) -> Matrix {
-    let responses = model
-        .terms
-        .responses
-        .evaluate_with_constant(&Matrix::from_points(point.len(), &[point]));
-    let means = type_means(model);
-    Matrix::from_fn(responses.rows(), means.len(), |response, feature| {
-        responses[(response, 0)] * means[feature]
-    })
-}
 
 /// Interventions on the treatments, under which each row's mediators keep their own noise.
 pub struct Mediation(Vec<Intervention>);
@@ -57,7 +30,7 @@ impl Mediation {
         table: &Matrix,
         control: &Control,
     ) -> Result<Self> {
-        let (frame, terms) = (model.frame, &model.terms);
+        let frame = model.frame;
         let points: Vec<&Vec<f64>> = frame.interventions().collect();
         let (mediators, regressors) = (frame.causes.len(), stage.location.signal.columns());
         // Each intervention has a band: its weights, then a row of slopes and a row for its shift.
@@ -68,24 +41,24 @@ impl Mediation {
         );
         let sums = passes::sum(frame.rows(), shape, control, |sums, rows| {
             let weights = &frame.weights()[rows.clone()];
-            let types = terms.features_of(rows.clone()).weighted(weights);
+            let types = model.features_of(rows.clone()).weighted(weights);
             let by_type = table.times(&types);
             for (index, point) in points.iter().enumerate() {
                 let causes = stage.intervene(frame, point, rows.clone());
-                let responses = terms.responses.evaluate_with_constant(&causes);
+                let responses = model.responses.evaluate_with_constant(&causes);
                 sums.add_cross((index * band, 0), &responses, &types);
                 for mediator in 0..mediators {
                     let mut moved = causes.clone();
                     moved
                         .row_mut(mediator)
                         .iter_mut()
-                        .for_each(|value| *value += CAUSE_STEP);
-                    let change = terms
+                        .for_each(|value| *value += STEP);
+                    let change = model
                         .responses
                         .evaluate_with_constant(&moved)
                         .plus(-1.0, &responses);
                     sums[((index + 1) * band - 2, mediator)] +=
-                        change.column_dots(&by_type, 1).iter().sum::<f64>() / CAUSE_STEP;
+                        change.column_dots(&by_type, 1).iter().sum::<f64>() / STEP;
                 }
                 let shift = stage
                     .location
@@ -132,7 +105,6 @@ impl Mediation {
         let on_one = |intervention: &Intervention| -> Vec<f64> {
             let causes = stage.intervene(model.frame, &intervention.point, rows.clone());
             let own = model
-                .terms
                 .responses
                 .evaluate_with_constant(&causes)
                 .column_dots(by_type, 1);

@@ -1,0 +1,293 @@
+//! The joint sampling covariance of the moments and of the averages that a target needs.
+//!
+//! It is a sandwich with leave-one-out residuals (HC3), corrected for the estimated ranks as in Newey (1984), and
+//! for spare instruments as in Chao et al. (2012).
+
+use std::ops::Range;
+
+use itertools::izip;
+
+use super::equations::Equations;
+use super::ranks::Fit;
+use super::terms::Terms;
+use crate::Result;
+use crate::algebra::cholesky::Cholesky;
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot, multiply};
+use crate::algebra::passes::{self, Rows};
+use crate::control::Control;
+use crate::methods::convex::types::{STEP, least_variance, table};
+
+pub struct Errors {
+    /// Of the moments, then of `averages`, `slope` and `strength`.
+    pub covariance: Matrix,
+    /// The mean over the rows of each response function's coefficient, the constant's first.
+    pub averages: Range<usize>,
+    /// For that estimand, the mean over the rows of the fitted slope.
+    pub slope: Range<usize>,
+    /// The relative error of the first stage, in each direction of the treatments.
+    pub strength: Range<usize>,
+    pub degrees_of_freedom: f64,
+}
+
+/// The pilot model, at which errors are measured.
+struct Pilot<'a> {
+    terms: &'a Terms<'a>,
+    equations: &'a Equations,
+    /// The coefficient of each ψ on each φ, and the same without the terms in the rank.
+    table: Matrix,
+    structural: Matrix,
+}
+
+/// The pilot at some rows.
+struct Block {
+    responses: Matrix,
+    features: Matrix,
+    /// Each row's coefficient on each ψ.
+    by_type: Matrix,
+    residuals: Vec<f64>,
+}
+
+impl Errors {
+    pub fn of(
+        terms: &Terms,
+        equations: &Equations,
+        coefficients: &[f64],
+        has_slope: bool,
+        control: &Control,
+    ) -> Result<Self> {
+        let (frame, stage) = (terms.frame, terms.stage);
+        let (sampling, weights) = (&frame.sampling, frame.weights());
+        let table = table(
+            &terms.regressors,
+            coefficients,
+            (1 + terms.responses.len(), terms.features()),
+        );
+        let structural = Matrix::from_fn(table.rows(), table.columns(), |r, c| {
+            table[(r, c)] * f64::from(!terms.is_type(c))
+        });
+        let pilot = Pilot {
+            terms,
+            equations,
+            table,
+            structural,
+        };
+        let directions = stage.directions(weights);
+        let varying = terms
+            .regressors
+            .iter()
+            .filter(|term| term.feature > 0)
+            .map(|term| term.response)
+            .max();
+        let averages = equations.len()..equations.len() + 1 + varying.unwrap_or(0);
+        let slope = averages.end..averages.end + usize::from(has_slope);
+        let strength = slope.end..slope.end + directions.rows();
+
+        // By row: the residual, the structural error, and the values whose means are `averages` and `slope`.
+        let mut by_row = passes::per_row(
+            frame.rows(),
+            2 + averages.len() + slope.len(),
+            control,
+            |rows| pilot.values(rows, averages.len(), has_slope),
+        )?;
+        for row in 0..by_row.rows() {
+            let mean = dot(by_row.row(row), weights);
+            by_row
+                .row_mut(row)
+                .iter_mut()
+                .for_each(|value| *value -= mean);
+        }
+        let (residuals, errors) = (by_row.row(0), by_row.row(1));
+        let count = frame.causes.len();
+        let lines = directions.times(&stage.signals.select_rows(0..count).plus(-1.0, &stage.own));
+        let unfitted = directions.times(
+            &frame
+                .causes
+                .values
+                .clone()
+                .plus(-1.0, &stage.covariate_part)
+                .plus(-1.0, &stage.signals.select_rows(0..count)),
+        );
+        let mean_of =
+            |a: &[f64], b: &[f64]| izip!(a, b, weights).map(|(a, b, w)| a * b * w).sum::<f64>();
+        let signal = |direction: usize| {
+            let fitted = stage.signals.combine(directions.row(direction));
+            (mean_of(lines.row(direction), &fitted)
+                + mean_of(lines.row(direction), unfitted.row(direction)))
+            .max(1e-6)
+        };
+        let signals: Vec<f64> = (0..directions.rows()).map(signal).collect();
+
+        let fits = terms
+            .ranks
+            .iter()
+            .flat_map(|ranks| ranks.fits.iter().enumerate());
+        let fits = fits.filter_map(|(cause, fit)| Some((cause, fit.as_ref()?)));
+        let pulls =
+            fits.map(|(cause, fit)| Ok((fit, pilot.pull(cause, fit, averages.end, control)?)));
+        let pulls: Vec<(&Fit, Matrix)> = pulls.collect::<Result<_>>()?;
+        let covariance = sampling.covariance(strength.end, control, |rows| {
+            let instruments = equations
+                .whitener
+                .times(&terms.instruments(&terms.features_of(rows.clone()), rows.clone()));
+            let mut lengths = vec![0.0; rows.len()];
+            (instruments.each_row().take(equations.groups[1].end))
+                .for_each(|row| add_products(&mut lengths, row, row));
+            let mut left_out = sampling.left_out_factors(rows.clone(), &lengths);
+            multiply(&mut left_out, &residuals[rows.clone()]);
+            let mut influence = instruments.weighted(&left_out).reserved(strength.end);
+            let own = stage
+                .own
+                .slice(rows.clone())
+                .weighted(&errors[rows.clone()])
+                .map(|part| -part);
+            influence.add_times((0, 0), &equations.on_own, &own);
+            (by_row.each_row().skip(2)).for_each(|values| influence.push(&values[rows.clone()]));
+            for (line, unfitted, signal) in izip!(lines.each_row(), unfitted.each_row(), &signals) {
+                influence.push_product(&line[rows.clone()], &unfitted[rows.clone()]);
+                (influence.row_mut(influence.rows() - 1).iter_mut())
+                    .for_each(|value| *value /= signal);
+            }
+            for (fit, pull) in &pulls {
+                influence.add_times((0, 0), pull, &fit.block(rows.clone(), true).gradients());
+            }
+            influence
+        })?;
+
+        // The lines' own errors show how far few or uneven clusters and dominant weights hide the rest.
+        let (mut inflation, mut degrees_of_freedom) = (
+            1.0,
+            sampling.degrees_of_freedom(equations.groups[1].end + stage.partialled_terms),
+        );
+        for line in lines.each_row() {
+            let mut influence = line.to_vec();
+            multiply(&mut influence, residuals);
+            let (factor, freedom) =
+                sampling.inflation(line, &influence, stage.partialled_terms + count, control)?;
+            (inflation, degrees_of_freedom) =
+                (factor.max(inflation), freedom.min(degrees_of_freedom));
+        }
+        let mut covariance = covariance.map(|entry| entry * inflation);
+
+        let mut spare = Matrix::zeros(1, strength.end);
+        let confounding: Vec<f64> = stage
+            .residuals
+            .each_row()
+            .map(|noise| mean_of(noise, errors))
+            .collect();
+        add_scaled(spare.row_mut(0), 1.0, &equations.on_own.apply(&confounding));
+        for (at, unfitted, signal) in izip!(strength.clone(), unfitted.each_row(), &signals) {
+            spare[(0, at)] = mean_of(unfitted, unfitted) / signal;
+        }
+        covariance = covariance.plus(
+            stage.spare as f64 / frame.independent_rows.powi(2),
+            &spare.transposed().times(&spare),
+        );
+
+        let furthest = residuals
+            .iter()
+            .fold(0.0, |most, residual| residual.abs().max(most));
+        (0..equations.len())
+            .for_each(|at| covariance[(at, at)] += least_variance(furthest, sampling.effective));
+        Ok(Self {
+            covariance,
+            averages,
+            slope,
+            strength,
+            degrees_of_freedom,
+        })
+    }
+}
+
+impl Pilot<'_> {
+    fn block(&self, rows: Rows) -> Block {
+        let (responses, features) = (
+            self.terms.responses_of(rows.clone()),
+            self.terms.features_of(rows.clone()),
+        );
+        let by_type = self.table.times(&features);
+        let mut residuals = self.terms.stage.partialled.row(0)[rows].to_vec();
+        add_scaled(&mut residuals, -1.0, &responses.column_dots(&by_type, 0));
+        Block {
+            responses,
+            features,
+            by_type,
+            residuals,
+        }
+    }
+
+    fn values(&self, rows: Rows, averages: usize, has_slope: bool) -> Matrix {
+        let (frame, block) = (self.terms.frame, self.block(rows.clone()));
+        let partialled = &self.terms.stage.partialled.row(0)[rows.clone()];
+        let mut errors = partialled.to_vec();
+        add_scaled(
+            &mut errors,
+            -1.0,
+            &block
+                .responses
+                .column_dots(&self.structural.times(&block.features), 0),
+        );
+        let mut values = Matrix::from_rows(rows.len(), [&block.residuals, &errors]);
+        (block.by_type.each_row().take(averages)).for_each(|row| values.push(row));
+        // The covariates' part of the outcome belongs to its level.
+        add_scaled(values.row_mut(2), 1.0, &frame.outcome.row(0)[rows.clone()]);
+        add_scaled(values.row_mut(2), -1.0, partialled);
+        if has_slope {
+            values.push(
+                &self
+                    .terms
+                    .response_slopes(rows)
+                    .column_dots(&block.by_type, 1),
+            );
+        }
+        values
+    }
+
+    /// From the gradient of a row's likelihood in one treatment's ranks to its influence on the first `size` estimates.
+    fn pull(&self, cause: usize, fit: &Fit, size: usize, control: &Control) -> Result<Matrix> {
+        let (terms, equations, parameters) = (self.terms, self.equations, fit.size());
+        let ranks = terms.ranks.expect("a fit belongs to ranks");
+        let on_types = self.table.slice(1..1 + terms.types.len());
+        let (instruments, averages) = (equations.whitener.columns(), size - equations.len());
+        let of_averages = parameters + instruments;
+        let sums = passes::sum(
+            terms.frame.rows(),
+            (of_averages + averages, parameters),
+            control,
+            |sums, rows| {
+                let (scores, weights) = (
+                    fit.block(rows.clone(), true),
+                    &terms.frame.weights()[rows.clone()],
+                );
+                scores.add_information(sums, weights);
+                let features = terms.features_of(rows.clone());
+                let moved = ranks.expected(&terms.types, rows.clone(), Some((cause, STEP)));
+                let change = moved.plus(-1.0, &features.select_rows(1..1 + terms.types.len()));
+                let by_type = on_types.times(&change).map(|change| change / STEP);
+                let of_residual: Vec<f64> = (terms
+                    .responses_of(rows.clone())
+                    .column_dots(&by_type, 0)
+                    .iter())
+                .map(|slope| -slope)
+                .collect();
+                let gradients = scores.mean_gradients().weighted(weights);
+                sums.add_cross(
+                    (parameters, 0),
+                    &terms.instruments(&features, rows),
+                    &gradients.to_weighted(&of_residual),
+                );
+                sums.add_cross(
+                    (of_averages, 0),
+                    &by_type.select_rows(0..averages),
+                    &gradients,
+                );
+            },
+        )?;
+        let information = sums.select_rows(0..parameters).mirrored();
+        let of_moments = equations
+            .whitener
+            .times(&sums.select_rows(parameters..of_averages));
+        let sensitivities =
+            Matrix::stack(&[&of_moments, &sums.select_rows(of_averages..sums.rows())]);
+        Ok(sensitivities.times(&Cholesky::of(&information).inverse()))
+    }
+}

@@ -1,0 +1,478 @@
+//! Each row's rank in each treatment, among rows with its instruments and covariates, as a normal score.
+//!
+//! A value that several rows share gives only an interval of ranks. The score is linear in parameters, as in a
+//! conditional transformation model (Hothorn, Möst and Bühlmann 2018): a location, a scale, and a free threshold
+//! for each value that fills a cell by itself. Its likelihood is concave. With no ties this is a location-scale
+//! regression, which needs no normality; with a heap at one end a Tobit; with few values an ordered probit.
+
+use std::f64::consts::SQRT_2;
+
+use itertools::{Itertools, izip};
+use statrs::consts::SQRT_2PI;
+use statrs::function::erf::erfc;
+
+use super::first_stage::{FirstStage, NO_SPREAD};
+use crate::algebra::cholesky::Cholesky;
+use crate::algebra::matrix::{Matrix, add_scaled, dot};
+use crate::algebra::passes::{self, Rows};
+use crate::control::Control;
+use crate::data::sampling::Sampling;
+use crate::data::variables::Unit;
+use crate::regression::basis::{Basis, affordable};
+use crate::regression::first_stage::FitFlow;
+use crate::regression::frame::Frame;
+use crate::{Result, threads};
+
+/// A tied value with more than one part in this many of the rows has its own threshold. Below that the
+/// midpoints to its neighbours serve, and a threshold that is not needed is estimated near them.
+const CELLS: f64 = 40.0;
+/// In standard units. The probability of a narrower interval is its density times its width, to rounding.
+const NARROW: f64 = 1e-3;
+/// Only a treatment that the instruments fix for some rows takes so many, and its ranks have settled by then.
+const MOST_STEPS: usize = 25;
+
+/// A constant, the instruments' part and the whole fitted value.
+const STRAIGHT: usize = 3;
+
+pub struct Ranks<'a> {
+    /// The mean and standard deviation of each row's score within its interval.
+    pub means: Matrix,
+    pub spreads: Matrix,
+    /// `None` for a treatment with no hidden variation.
+    pub fits: Vec<Option<Fit<'a>>>,
+}
+
+impl<'a> Ranks<'a> {
+    pub fn fit(
+        frame: &'a Frame,
+        stage: &'a FirstStage,
+        fit_flow: Option<FitFlow>,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Self> {
+        let (count, rows) = (frame.causes.len(), frame.rows());
+        let fits = threads::each(count, |cause| Fit::of(frame, stage, cause, control))?;
+        let both = passes::per_row(rows, 2 * count, control, |rows| {
+            let mut both = Matrix::zeros(2 * count, rows.len());
+            for (cause, fit) in fits.iter().enumerate() {
+                let scores = fit
+                    .iter()
+                    .flat_map(|fit| fit.block(rows.clone(), false).scores);
+                for (row, score) in scores.enumerate() {
+                    (both[(cause, row)], both[(count + cause, row)]) = (score.mean, score.spread);
+                }
+            }
+            both
+        })?;
+        let mut means = both.select_rows(0..count);
+        if let Some(fit_flow) = fit_flow {
+            let context = &frame.instruments.values;
+            means = fit_flow(0.0, &means, context, frame.weights(), seed, control)?
+                .noise(&means, context);
+        }
+        let spreads = both.select_rows(count..2 * count);
+        Ok(Self {
+            means,
+            spreads,
+            fits,
+        })
+    }
+
+    pub fn has_ties(&self) -> bool {
+        self.fits
+            .iter()
+            .flatten()
+            .any(|fit| fit.cells.thresholds > 0)
+    }
+
+    /// The mean of a basis over each row's interval, exact to the second degree. `moved` shifts one treatment's scores.
+    pub fn expected(&self, basis: &Basis, rows: Rows, moved: Option<(usize, f64)>) -> Matrix {
+        let mut means = self.means.slice(rows.clone());
+        if let Some((cause, shift)) = moved {
+            means
+                .row_mut(cause)
+                .iter_mut()
+                .for_each(|mean| *mean += shift);
+        }
+        let (mut expected, mut centre) = (basis.evaluate(&means), None);
+        for (cause, spreads) in self
+            .spreads
+            .each_row()
+            .map(|all| &all[rows.clone()])
+            .enumerate()
+        {
+            for sign in [-1.0, 1.0]
+                .into_iter()
+                .filter(|_| spreads.iter().any(|&s| s > 0.0))
+            {
+                let centre = centre.get_or_insert_with(|| expected.clone());
+                let mut node = means.clone();
+                add_scaled(node.row_mut(cause), sign, spreads);
+                expected = expected
+                    .plus(0.5, &basis.evaluate(&node))
+                    .plus(-0.5, centre);
+            }
+        }
+        expected
+    }
+}
+
+/// Where each row's value lies among the others.
+struct Cells {
+    /// Equal for a value that stands alone; infinite beyond a tie at either end.
+    ends: Vec<[f64; 2]>,
+    /// How many thresholds lie below each end.
+    passed: Vec<[u8; 2]>,
+    thresholds: usize,
+}
+
+impl Cells {
+    fn of(values: &[f64], sampling: &Sampling) -> Self {
+        let mut order: Vec<(f64, u32)> = values.iter().copied().zip(0..).collect();
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut cells = Self {
+            ends: vec![[0.0; 2]; values.len()],
+            passed: vec![[0; 2]; values.len()],
+            thresholds: 0,
+        };
+        let (mut below, mut ties) = (
+            f64::NEG_INFINITY,
+            order.chunk_by(|a, b| a.0 == b.0).peekable(),
+        );
+        while let Some(tie) = ties.next() {
+            let (value, rows) = (tie[0].0, tie.iter().map(|&(_, row)| row as usize));
+            let above = value.midpoint(ties.peek().map_or(f64::INFINITY, |next| next[0].0));
+            let is_tied = rows.clone().map(|row| sampling.count(row)).sum::<f64>() > 1.0
+                && above - below > NARROW;
+            let share: f64 = rows.clone().map(|row| sampling.weights[row]).sum();
+            let before = cells.thresholds as u8;
+            cells.thresholds += usize::from(is_tied && share * CELLS > 1.0 + 1e-9);
+            for row in rows {
+                cells.ends[row] = if is_tied { [below, above] } else { [value; 2] };
+                cells.passed[row] = [before, cells.thresholds as u8];
+            }
+            below = above;
+        }
+        cells
+    }
+}
+
+/// One treatment's transformation.
+pub struct Fit<'a> {
+    stage: &'a FirstStage,
+    cause: usize,
+    values: &'a [f64],
+    cells: Cells,
+    /// Location and scale are linear in the instruments' part, and in this basis of the whole fitted value.
+    curves: Basis,
+    fitted_unit: Unit,
+    parameters: Vec<f64>,
+}
+
+/// Some rows' two linear forms in the parameters: the scores at the ends of an interval, or else the score and
+/// its slope in the treatment.
+pub struct Block {
+    forms: [Matrix; 2],
+    scores: Vec<Score>,
+}
+
+/// A row's log likelihood and mean score, with their derivatives in its two forms.
+struct Score {
+    log_likelihood: f64,
+    gradient: [f64; 2],
+    information: [[f64; 2]; 2],
+    mean: f64,
+    mean_gradient: [f64; 2],
+    spread: f64,
+}
+
+impl Score {
+    fn at(score: f64, slope: f64) -> Self {
+        Self {
+            log_likelihood: slope.ln() - score * score / 2.0,
+            gradient: [-score, slope.recip()],
+            information: [[1.0, 0.0], [0.0, slope.powi(-2)]],
+            mean: score,
+            mean_gradient: [1.0, 0.0],
+            spread: 0.0,
+        }
+    }
+
+    /// A normal variable truncated to this interval.
+    fn between(lower: f64, upper: f64) -> Self {
+        // The smaller tail keeps its digits.
+        let (near, far) = if lower > 0.0 {
+            (lower, upper)
+        } else {
+            (-upper, -lower)
+        };
+        let chance = (erfc(near / SQRT_2) - erfc(far / SQRT_2)) / 2.0;
+        let hazard = |end: f64| (-end * end / 2.0).exp() / SQRT_2PI / chance;
+        let (left, right) = (hazard(lower), hazard(upper));
+        let [lower, upper] = [lower, upper].map(|end| if end.is_finite() { end } else { 0.0 });
+        let mean = left - right;
+        Self {
+            log_likelihood: chance.ln(),
+            gradient: [-left, right],
+            information: [
+                [left * (left - lower), -left * right],
+                [-left * right, right * (right + upper)],
+            ],
+            mean,
+            mean_gradient: [left * (mean - lower), right * (upper - mean)],
+            spread: (1.0 + lower * left - upper * right - mean * mean)
+                .max(0.0)
+                .sqrt(),
+        }
+    }
+}
+
+impl Block {
+    /// For each parameter and row: a combination of the two forms' derivatives.
+    fn combined(&self, factors: impl Fn(&Score) -> [f64; 2]) -> Matrix {
+        let (first, second): (Vec<f64>, Vec<f64>) = self
+            .scores
+            .iter()
+            .map(factors)
+            .map(<(f64, f64)>::from)
+            .unzip();
+        (self.forms[0].to_weighted(&first)).plus(1.0, &self.forms[1].to_weighted(&second))
+    }
+
+    /// The derivative of each row's log likelihood in each parameter.
+    pub fn gradients(&self) -> Matrix {
+        self.combined(|score| score.gradient)
+    }
+
+    /// The derivative of each row's mean score in each parameter.
+    pub fn mean_gradients(&self) -> Matrix {
+        self.combined(|score| score.mean_gradient)
+    }
+
+    /// Adds to the upper triangle.
+    pub fn add_information(&self, sum: &mut Matrix, weights: &[f64]) {
+        for (index, form) in self.forms.iter().enumerate() {
+            sum.add_upper_cross(
+                &self
+                    .combined(|score| score.information[index])
+                    .weighted(weights),
+                form,
+            );
+        }
+    }
+}
+
+impl<'a> Fit<'a> {
+    fn of(
+        frame: &'a Frame,
+        stage: &'a FirstStage,
+        cause: usize,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let (values, residuals, weights) = (
+            frame.causes.values.row(cause),
+            stage.residuals.row(cause),
+            frame.weights(),
+        );
+        let spread = izip!(residuals, weights)
+            .map(|(r, w)| r * r * w)
+            .sum::<f64>()
+            .sqrt();
+        if spread < NO_SPREAD {
+            return Ok(None);
+        }
+        let mut fitted = Matrix::from_fn(1, values.len(), |_, row| values[row] - residuals[row]);
+        let fitted_unit = Unit::standardise(fitted.row_mut(0), weights);
+        let curves = Basis::ladder(&fitted, weights, 3, affordable(frame.independent_rows) / 2);
+        let cells = Cells::of(values, &frame.sampling);
+        let mut parameters = vec![0.0; 2 * STRAIGHT + cells.thresholds];
+        // No row starts so far out that its probability underflows.
+        parameters[0] = spread
+            .recip()
+            .min(20.0 / residuals.iter().fold(0.0, |most, r| r.abs().max(most)));
+        let mut fit = Self {
+            stage,
+            cause,
+            values,
+            cells,
+            curves: Basis::linear(1),
+            fitted_unit,
+            parameters,
+        };
+        fit.maximise(&frame.sampling, 0.0, control)?;
+
+        // Curves join if their score test pays Schwarz's price. Unneeded ones would blur what the instruments show.
+        let (straight, more) = (fit.parameters.clone(), vec![0.0; curves.len() - 1]);
+        let (scale, location) = straight.split_at(STRAIGHT);
+        fit.parameters = [
+            scale,
+            &more,
+            &location[..STRAIGHT],
+            &more,
+            &location[STRAIGHT..],
+        ]
+        .concat();
+        fit.curves = curves;
+        let price = 2.0 * more.len() as f64 * frame.independent_rows.ln() / frame.independent_rows;
+        if more.is_empty() || !fit.maximise(&frame.sampling, price, control)? {
+            (fit.parameters, fit.curves) = (straight, Basis::linear(1));
+        }
+        Ok(Some(fit))
+    }
+
+    /// Newton's method, halving any step that does not gain. It stays, and says so, unless the first step promises
+    /// twice the log likelihood a gain of `price` for each observation.
+    fn maximise(&mut self, sampling: &Sampling, mut price: f64, control: &Control) -> Result<bool> {
+        let size = self.parameters.len();
+        let (mut best, mut reached, mut step) =
+            (self.parameters.clone(), f64::NEG_INFINITY, vec![0.0; size]);
+        for _ in 0..MOST_STEPS {
+            let sums = passes::sum(
+                sampling.rows(),
+                (size + 1, size + 1),
+                control,
+                |sums, rows| {
+                    let (block, weights) =
+                        (self.block(rows.clone(), false), &sampling.weights[rows]);
+                    block.add_information(sums, weights);
+                    add_scaled(sums.row_mut(size), 1.0, &block.gradients().apply(weights));
+                    sums[(size, size)] += izip!(&block.scores, weights)
+                        .map(|(score, w)| score.log_likelihood * w)
+                        .sum::<f64>();
+                },
+            )?;
+            if sums[(size, size)] > reached && sums.entries().iter().all(|sum| sum.is_finite()) {
+                (best, reached) = (self.parameters.clone(), sums[(size, size)]);
+                let (information, gradient) = (
+                    sums.part(0..size, 0..size).mirrored(),
+                    &sums.row(size)[..size],
+                );
+                step = Cholesky::of(&information).inverse().apply(gradient);
+                if price > 0.0 && dot(&step, gradient) < std::mem::take(&mut price) {
+                    return Ok(false);
+                }
+                // What is left is a tenth of a standard error.
+                if dot(&step, gradient) * sampling.effective < 0.01 {
+                    break;
+                }
+            } else {
+                step.iter_mut().for_each(|part| *part /= 2.0);
+            }
+            self.parameters = izip!(&best, &step)
+                .map(|(best, step)| best + step)
+                .collect();
+        }
+        self.parameters = best;
+        Ok(true)
+    }
+
+    /// How many parameters a block has `with_location`.
+    pub fn size(&self) -> usize {
+        self.parameters.len() + self.stage.regressors.rows()
+    }
+
+    /// `with_location` adds parameters, at zero, for the errors of the first stage's own coefficients.
+    pub fn block(&self, rows: Rows, with_location: bool) -> Block {
+        let (ends, passed) = (
+            &self.cells.ends[rows.clone()],
+            &self.cells.passed[rows.clone()],
+        );
+        let residuals = &self.stage.residuals.row(self.cause)[rows.clone()];
+        let fitted = izip!(&self.values[rows.clone()], residuals)
+            .map(|(x, r)| x - r)
+            .collect_vec();
+        let scale = self.fitted_unit.deviation.max(NO_SPREAD).recip();
+        let standard = Matrix::from_fn(1, rows.len(), |_, row| {
+            (fitted[row] - self.fitted_unit.mean) * scale
+        });
+        let signal = self
+            .stage
+            .signals
+            .part(self.cause..self.cause + 1, rows.clone());
+        let context = self
+            .curves
+            .append_to(Basis::linear(1).evaluate_with_constant(&signal), &standard);
+        let location = with_location.then(|| self.stage.regressors.slice(rows));
+        let forms = [0, 1].map(|end| {
+            let is_slope = |[lower, upper]: &[f64; 2]| end == 1 && lower == upper;
+            let (gaps, shifts): (Vec<f64>, Vec<f64>) = izip!(ends, &fitted)
+                .map(|(ends, fitted)| match ends[end].is_finite() {
+                    _ if is_slope(ends) => (1.0, 0.0),
+                    true => (ends[end] - fitted, 1.0),
+                    false => (0.0, 0.0),
+                })
+                .unzip();
+            let mut form = context.to_weighted(&gaps).reserved(self.size());
+            context
+                .each_row()
+                .for_each(|term| form.push_product(term, &shifts));
+            for threshold in 0..self.cells.thresholds as u8 {
+                let is_above = passed
+                    .iter()
+                    .map(|passed| f64::from(passed[end] > threshold));
+                form.push_product(&is_above.collect_vec(), &shifts);
+            }
+            (location.iter().flat_map(Matrix::each_row))
+                .for_each(|term| form.push_product(term, &shifts));
+            form
+        });
+        let [first, second] = forms.each_ref().map(|form| form.combine(&self.parameters));
+        let score = |(&[lower, upper], first, second): (&[f64; 2], f64, f64)| {
+            let unless_open = |end: f64, score| if end.is_finite() { score } else { end };
+            match lower == upper {
+                true => Score::at(first, second),
+                false => Score::between(unless_open(lower, first), unless_open(upper, second)),
+            }
+        };
+        Block {
+            scores: izip!(ends, first, second).map(score).collect(),
+            forms,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_truncated_normal_matches_quadrature_and_finite_differences() {
+        for (lower, upper) in [
+            (-0.3, 1.1),
+            (4.0, 4.5),
+            (f64::NEG_INFINITY, -1.0),
+            (0.5, f64::INFINITY),
+        ] {
+            let (from, to) = (lower.max(-9.0), upper.min(9.0));
+            let points = (0..20_000).map(|step| from + (to - from) * (f64::from(step) + 0.5) / 2e4);
+            let moment = |power| {
+                points
+                    .clone()
+                    .map(|x| x.powi(power) * (-x * x / 2.0).exp())
+                    .sum::<f64>()
+            };
+            let (score, mean) = (Score::between(lower, upper), moment(1) / moment(0));
+            assert!((score.mean - mean).abs() < 1e-6);
+            assert!((score.spread.powi(2) - (moment(2) / moment(0) - mean * mean)).abs() < 1e-6);
+
+            const STEP: f64 = 1e-6;
+            for (end, moved) in [
+                Score::between(lower + STEP, upper),
+                Score::between(lower, upper + STEP),
+            ]
+            .iter()
+            .enumerate()
+            {
+                let slope = |of: &dyn Fn(&Score) -> f64| (of(moved) - of(&score)) / STEP;
+                assert!((slope(&|s| s.log_likelihood) - score.gradient[end]).abs() < 1e-3);
+                assert!((slope(&|s| s.mean) - score.mean_gradient[end]).abs() < 1e-3);
+                for other in 0..2 {
+                    assert!(
+                        (slope(&|s| s.gradient[other]) + score.information[end][other]).abs()
+                            < 1e-3
+                    );
+                }
+            }
+        }
+    }
+}
