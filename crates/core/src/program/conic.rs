@@ -4,6 +4,11 @@ use clarabel::algebra::CscMatrix;
 use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
 
 use super::rotation::Rotation;
+use crate::algebra::matrix::dot;
+
+/// The solver copes with numbers this many times too large, and errs by less than `BLUR` of the largest.
+const ROOMY: f64 = 1e3;
+const BLUR: f64 = 1e-6;
 
 /// `constant + Σ factor · variable`.
 #[derive(Debug, Clone, Default)]
@@ -67,11 +72,53 @@ impl Conic {
         let rotations: Vec<_> = cones
             .filter_map(|cone| Rotation::apply(&mut self, cone))
             .collect();
-        let mut outcome = self.solve_as_it_stands();
+        let mut outcome = self.solve_to_scale();
         if let Outcome::Solved { point, .. } | Outcome::Unbounded { ray: point } = &mut outcome {
             rotations.iter().for_each(|rotation| rotation.undo(point));
         }
         outcome
+    }
+
+    /// The solver's tolerances suit numbers near 1, so huge limits are solved in their own units. Those that then
+    /// prove slack are dropped, or their units would blur the small limits that do bind.
+    fn solve_to_scale(&self) -> Outcome {
+        let rows = self.half_spaces.iter().chain(self.cones.iter().flatten());
+        let scale = rows.fold(0.0, |largest, row| row.constant.abs().max(largest));
+        if scale <= ROOMY {
+            return self.solve_as_it_stands();
+        }
+        let mut scaled = self.clone();
+        let rows = scaled
+            .half_spaces
+            .iter_mut()
+            .chain(scaled.cones.iter_mut().flatten());
+        rows.for_each(|row| row.constant /= scale);
+        let (point, gap, prices) = match scaled.solve_as_it_stands() {
+            Outcome::Solved { point, gap, prices } => (
+                point.iter().map(|x| x * scale).collect::<Vec<_>>(),
+                gap * scale,
+                prices,
+            ),
+            unsolved => return unsolved,
+        };
+        let reached = dot(&self.objective, &point).abs().max(1.0);
+        let mut near = self.clone();
+        let far = near
+            .half_spaces
+            .iter_mut()
+            .filter(|row| row.constant > ROOMY * reached);
+        if far.map(|row| *row = Affine::constant(1.0)).count() > 0
+            && let Outcome::Solved { point: closer, gap: small, prices } = near.solve_to_scale()
+            // Dropping limits can only widen a bound, and is kept unless it does.
+            && dot(&self.objective, &closer) >= dot(&self.objective, &point) - BLUR * scale
+        {
+            return Outcome::Solved {
+                point: closer,
+                gap: small,
+                prices,
+            };
+        }
+        Outcome::Solved { point, gap, prices }
     }
 
     fn solve_as_it_stands(&self) -> Outcome {

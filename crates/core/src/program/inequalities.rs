@@ -25,6 +25,8 @@ pub struct Inequalities {
 
 /// Standard units; far below any sampling error.
 const ALLOWANCE: f64 = 1e-7;
+/// A model is no more exact than this share of its largest coordinate.
+const ROUNDING: f64 = 1e-9;
 const MOST_PER_ROUND: usize = 12;
 
 impl Inequalities {
@@ -72,7 +74,10 @@ impl Inequalities {
         skip.iter()
             .for_each(|index| excess[(index / types, index % types)] = 0.0);
 
-        let floor = (ALLOWANCE + allowance, usize::MAX);
+        let size = model
+            .iter()
+            .fold(0.0, |largest, entry| entry.abs().max(largest));
+        let floor = (ALLOWANCE.max(ROUNDING * size) + allowance, usize::MAX);
         let mut worst = vec![floor; excess.rows() + types];
         for (inequality, row) in excess.each_row().enumerate() {
             for (kind, &excess_here) in row

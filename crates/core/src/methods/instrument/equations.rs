@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::terms::Terms;
 use crate::Result;
 use crate::algebra::cholesky::{Cholesky, DEPENDENT};
@@ -28,6 +30,8 @@ pub struct Equations {
     pub free: usize,
     /// What the jackknife takes from each moment, for each treatment's own part.
     pub on_own: Matrix,
+    /// The combinations that bring in the treatments' fitted parts.
+    pub lines: Vec<usize>,
     pub effective_rows: f64,
 }
 
@@ -86,6 +90,11 @@ impl Equations {
             moments: whitener.times(&cross).transposed(),
             gram: all.part(columns.clone(), columns),
             on_own: whitener.select_columns(&lines),
+            lines: factor
+                .kept()
+                .iter()
+                .positions(|row| lines.contains(row))
+                .collect(),
             regressors: terms.regressors.len(),
             free: terms.free,
             effective_rows: terms.frame.sampling.effective,

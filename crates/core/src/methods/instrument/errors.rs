@@ -130,8 +130,10 @@ impl Errors {
                 .whitener
                 .times(&terms.instruments(&terms.features_of(rows.clone()), rows.clone()));
             let mut lengths = vec![0.0; rows.len()];
-            (instruments.each_row().take(equations.groups[1].end))
-                .for_each(|row| add_products(&mut lengths, row, row));
+            // The leverage of the constant and the lines is in the inflation below.
+            for row in (1..equations.groups[1].end).filter(|row| !equations.lines.contains(row)) {
+                add_products(&mut lengths, instruments.row(row), instruments.row(row));
+            }
             let mut left_out = sampling.left_out_factors(rows.clone(), &lengths);
             multiply(&mut left_out, &residuals[rows.clone()]);
             let mut influence = instruments.weighted(&left_out).reserved(strength.end);
