@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { plotOf, press, setting, upload } from "./browser.js";
@@ -90,7 +90,9 @@ async function giveKey(page) {
 
 test("a large upload with no key asks for one, and then goes through", async (t) => {
   const page = await shared.open(t);
-  await upload(page, `a,b\n${"1.25,2.5\n3.5,4.75\n".repeat(1_500_000)}`);
+  const file = `${shared.service.folder}/large.csv`;
+  writeFileSync(file, `a,b\n${"1.25,2.5\n3.5,4.75\n".repeat(1_500_000)}`);
+  await page.getByLabel("Drop a file").setInputFiles(file);
   await giveKey(page);
   await page.getByText("3,000,000 rows").waitFor();
 });

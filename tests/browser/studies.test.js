@@ -55,6 +55,27 @@ test("the panel example is shown by the form's own controls", async (t) => {
   assert.ok(holds(effect, -0.8) && !holds(effect, 0));
 });
 
+test("an instrument's model and curvature can be stated, and a rung reopens with them", async (t) => {
+  const page = await shared.open(t);
+  await openExample(page, "Fertiliser and harvest", "fertiliser.csv");
+  await enter(page, "Set fertiliser to", "120");
+  await enter(page, "Limit on curvature", "0.0004");
+  const { request } = await run(page);
+  assert.deepEqual(request.assume.max_curvature, { fertiliser: 0.0004 });
+
+  const first = page.url();
+  await press(page, /^Open as a job: .*never reorders/);
+  await page.waitForURL((url) => url.href !== first);
+  await follow(page, "Change and run again");
+  assert.match(
+    await page.getByLabel("Model of the instrument").locator(":checked").textContent(),
+    /never reorders/,
+  );
+  await pick(page, "Model of the instrument", "Hidden causes do not change the effect");
+  const { assume } = (await run(page)).request;
+  assert.deepEqual([assume.rank_invariance, assume.homogeneous_effects], [undefined, true]);
+});
+
 test("a click on a rung opens it as a job with the rung's figures", async (t) => {
   const page = await shared.open(t);
   await upload(page, exampleFile("trial"));

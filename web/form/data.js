@@ -12,12 +12,21 @@ import { field, inputOf } from "./controls.js";
 import { blank, draft, edit, replace, setAside } from "./draft.js";
 import { draftOf } from "./form.js";
 
+/**
+ * An example's files, title and description, and the changes that make its job one plain contrast.
+ * @type {[string, string, string, Partial<JobRequest>?][]}
+ */
 const EXAMPLES = [
-  ["course", "A course and earnings", "An observational study, adjusted for covariates."],
+  ["course", "A course and earnings", "An observational study, adjusted for covariates.", { by: undefined }],
   ["fertiliser", "Fertiliser and harvest", "A voucher lottery is the instrument for a dose."],
   ["trial", "A trial with non-compliance", "Some patients refuse the drug that they are offered."],
   ["prices", "Prices and sales", "A panel of states, where a tax moves the price."],
-  ["smoking", "Smoking, tar and cancer", "A graph in which a hidden gene confounds."],
+  [
+    "smoking",
+    "Smoking, tar and cancer",
+    "A graph in which a hidden gene confounds.",
+    { versus: { smokes: 0 } },
+  ],
 ];
 
 /** By dataset, the files that this page has held, to be read again with other options. */
@@ -91,15 +100,17 @@ export class DataStep {
     if (file) this.#read(file, isSame ? statedReading() : {});
   }
 
-  /** @param {string} name */
-  #example(name) {
+  /**
+   * @param {string} name
+   * @param {Partial<JobRequest>} [changes]
+   */
+  #example(name, changes) {
     this.#attempting(undefined, async () => {
       const { file, request } = await example(name);
       const dataset = await upload(file, {});
       files.set(dataset.id, file);
       const data = { id: dataset.id, name: nameOf(dataset), reading: {} };
-      // Subgroups would keep a first result from showing the robustness of one effect.
-      return () => replace(draftOf({ ...request, by: undefined, dataset: dataset.id }, dataset, data));
+      return () => replace(draftOf({ ...request, ...changes, dataset: dataset.id }, dataset, data));
     });
   }
 
@@ -123,10 +134,14 @@ export class DataStep {
    * @param {Child} failure Why the draft's dataset cannot be had.
    */
   draw(dataset, failure) {
-    const tiles = EXAMPLES.map(([name, title, about]) =>
-      button([h("strong", {}, title), h("span", { class: "hint" }, about)], () => this.#example(name), {
-        class: "tile",
-      }),
+    const tiles = EXAMPLES.map(([name, title, about, changes]) =>
+      button(
+        [h("strong", {}, title), h("span", { class: "hint" }, about)],
+        () => this.#example(name, changes),
+        {
+          class: "tile",
+        },
+      ),
     );
     const examples = h("div", { class: "tiles" }, tiles);
     const turnTo = (/** @type {Draft} */ other) => () => ((this.#attempt = undefined), replace(other));

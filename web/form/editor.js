@@ -6,13 +6,14 @@ import { diagram } from "../diagram.js";
 import { actions, button, card, h, hint, reveal } from "../dom.js";
 import { DESIGNS, labelOf } from "../labels.js";
 import { alarm, faultOf, faultWords, whenLoaded } from "../messages.js";
-import { Task, address, go, redraw } from "../screen.js";
+import { Task, address, go, leaving, redraw } from "../screen.js";
 import { Snippets } from "../snippets.js";
 import { ColumnList, countPrompt } from "./columns.js";
 import { answer, drawControl, fields, foldedFields } from "./controls.js";
 import { DataStep, useData } from "./data.js";
 import { blank, draft, readingOf, replace, save } from "./draft.js";
 import { draftOf, formOf } from "./form.js";
+import { ROLES } from "./roles.js";
 
 /** @typedef {import("./form.js").Form} Form */
 /** @typedef {import("./controls.js").Marked} Marked */
@@ -39,14 +40,15 @@ function concerns(field, name) {
 }
 
 /**
- * Moves to a field's control. A role that no column has leads to the first unused column.
+ * Moves to a field's control. A role that no column has leads to the graph, or to the first unused column.
  * @param {string} field
  */
 function focusOn(field) {
   const controls = [...document.querySelectorAll("main [name]")];
   const control =
     controls.find((control) => concerns(field, control.getAttribute("name") ?? "")) ??
-    (/^(assume|estimand)/.test(field) ? null : document.querySelector("[name=role]"));
+    (field.startsWith("design") ? document.querySelector("[name='design.graph']") : null) ??
+    (ROLES.some((role) => role.field === field) ? document.querySelector("[name=role]") : null);
   reveal(control);
   if (control instanceof HTMLElement) control.focus({ preventScroll: true });
 }
@@ -75,7 +77,9 @@ async function open(query) {
 /** @returns {Promise<View>} */
 export async function editorView() {
   const query = new URLSearchParams(location.search);
+  const signal = leaving();
   await open(query);
+  signal.throwIfAborted();
   // A reload must find the draft, and not start from the job once more.
   history.replaceState(null, "", address(""));
 

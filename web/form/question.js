@@ -71,8 +71,10 @@ function population(sheet, kind) {
   if (design.type !== "instrument" && hasArms) offered.push("treated", "untreated");
   if (design.type !== "instrument" && (hasArms || kind === "slope")) offered.push("overlap");
   if (!offered.length) return undefined;
+  // An instrument gives a ratio only among compliers.
+  const everyone = design.type === "instrument" && kind === "ratio" ? [] : [pair(undefined, POPULATIONS.all)];
   return sheet.choice({ path: ["estimand", "population"] }, [
-    [undefined, POPULATIONS.all],
+    ...everyone,
     ...offered.map((name) => pair(name, POPULATIONS[name])),
   ]);
 }
