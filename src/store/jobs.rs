@@ -145,19 +145,12 @@ impl Store {
         let mut tx = self
             .begin_storing(&self.writers, request.get().len())
             .await?;
-        let unfinished: i64 = sqlx::query_scalar(self.sql(
-            "SELECT (SELECT COUNT(*) FROM jobs WHERE owner = $2 AND state = 'open')
-             FROM datasets WHERE id = $1 AND owner = $2 AND whole = 1 {for_share}",
-        ))
-        .bind(new.dataset)
-        .bind(new.owner)
-        .fetch_optional(&mut *tx)
-        .await?
-        .ok_or(StoreError::NoDataset)?;
-        let created_at: Option<i64> = sqlx::query_scalar(self.sql(
+        let stored: Option<(i64, i64)> = sqlx::query_as(self.sql(
             "INSERT INTO jobs (id, owner, dataset, idempotency_key, state, done, total, created_at, format, request)
-             VALUES ($1, $2, $3, $4, 'open', 0, 1, {now}, $5, $6)
-             ON CONFLICT DO NOTHING RETURNING created_at",
+             SELECT $1, $2, $3, $4, 'open', 0, 1, {now}, $5, $6
+             FROM datasets WHERE id = $3 AND owner = $2 AND whole = 1 {for_share}
+             ON CONFLICT DO NOTHING RETURNING created_at,
+                (SELECT COUNT(*) FROM jobs AS other WHERE other.owner = $2 AND other.state = 'open' AND other.id <> $1)",
         ))
         .bind(&id)
         .bind(new.owner)
@@ -167,11 +160,11 @@ impl Store {
         .bind(request.get())
         .fetch_optional(&mut *tx)
         .await?;
-        let Some(created_at) = created_at else {
-            // A twin of this request got in first.
+        let Some((created_at, unfinished)) = stored else {
+            // A twin of this request got in first, or the dataset has gone.
             tx.rollback().await?;
             let twin = self.replay(new.owner, new.idempotency_key, new.request);
-            return twin.await?.ok_or(StoreError::KeyReused);
+            return twin.await?.ok_or(StoreError::NoDataset);
         };
         if unfinished >= i64::from(queue_limit) {
             return Err(StoreError::QueueFull);

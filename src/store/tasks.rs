@@ -179,22 +179,9 @@ impl Store {
     /// Records a task's output and what follows from it. False means that the lease was lost.
     pub async fn finish(&self, task: &Task, output: &Output) -> Result<bool> {
         let mut tx = self.begin_storing(&self.queue, output.bytes()).await?;
-        // The job's row is locked before any task's, here as in cancellation.
-        let counts: Option<(i64, i64)> = sqlx::query_as(
-            "UPDATE jobs SET done = done + $2 WHERE id = $1 AND state = 'open' RETURNING done, total",
-        )
-        .bind(&task.job)
-        .bind(i64::from(!matches!(output, Output::Failed(_))))
-        .fetch_optional(&mut *tx)
-        .await?;
-        let removed = self
-            .under_lease(task, "DELETE FROM tasks")
-            .execute(&mut *tx)
-            .await?;
-        let Some((done, total)) = counts.filter(|_| removed.rows_affected() > 0) else {
+        if !self.record(&mut tx, task, output).await? {
             return Ok(false);
-        };
-        self.record(&mut tx, task, output, total - done).await?;
+        }
         tx.commit().await?;
         match output {
             Output::Done { .. } | Output::Failed(_) => self.signals.job_ended(&task.job),
@@ -203,22 +190,32 @@ impl Store {
         Ok(true)
     }
 
-    async fn record(
-        &self,
-        tx: &mut AnyConnection,
-        task: &Task,
-        output: &Output,
-        tasks_left: i64,
-    ) -> Result<()> {
+    /// False means that the transaction must be undone. The job's row is locked before any task's, here
+    /// as in cancellation, which removes the tasks.
+    async fn record(&self, tx: &mut AnyConnection, task: &Task, output: &Output) -> Result<bool> {
         let job = &task.job;
-        match output {
-            Output::Done { report, model } => {
-                self.end(tx, job, JobStatus::Succeeded, Some(report))
-                    .await?;
-                if let Some(model) = model {
-                    blobs::insert(tx, job, MODEL_PART, model).await?;
-                }
+        let tasks_left = match output {
+            Output::Done { report, .. } => {
+                self.end(tx, job, JobStatus::Succeeded, Some(report)).await?;
+                Some(0)
             }
+            _ => sqlx::query_scalar::<_, i64>(
+                "UPDATE jobs SET done = done + $2 WHERE id = $1 AND state = 'open' RETURNING total - done",
+            )
+            .bind(job)
+            .bind(i64::from(!matches!(output, Output::Failed(_))))
+            .fetch_optional(&mut *tx)
+            .await?,
+        };
+        let removal = self.under_lease(task, "DELETE FROM tasks");
+        if removal.execute(&mut *tx).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        match output {
+            Output::Done { model: None, .. } => {}
+            Output::Done {
+                model: Some(model), ..
+            } => blobs::insert(tx, job, MODEL_PART, model).await?,
             Output::Failed(failure) => {
                 let json = serde_json::to_string(failure)?;
                 self.end(tx, job, JobStatus::Failed, Some(&json)).await?;
@@ -239,12 +236,12 @@ impl Store {
             }
             Output::Solved(bytes) => {
                 blobs::insert(tx, job, task.step.code(), bytes).await?;
-                if tasks_left == 1 {
+                if tasks_left == Some(1) {
                     add_sibling(tx, task, Step::Assemble).await?;
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -162,10 +162,7 @@ fn everything_works_under_a_path_prefix() {
         }
         assert!(links > 1, "{page}");
     }
-    let start = site.get("/bounds/docs/swagger-initializer.js").text;
-    let description = start.split('"').find(|word| word.ends_with("openapi.yaml"));
-    let description = site.get(&resolve("/bounds/docs/", description.unwrap()));
-    assert_eq!(description.status, 200);
+    assert_eq!(site.get("/bounds/openapi.yaml").status, 200);
 }
 
 /// PgBouncer in session mode, and the database's URL by way of it.

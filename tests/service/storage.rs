@@ -59,6 +59,11 @@ fn only_the_latest_lease_can_write() {
         };
         assert!(!store.renew(&old, Duration::ZERO, 0.5).await.unwrap());
         assert!(!store.finish(&old, &failure("old")).await.unwrap());
+        let late = Output::Done {
+            report: "{}".into(),
+            model: Some(vec![1]),
+        };
+        assert!(!store.finish(&old, &late).await.unwrap());
         store.release(&old, Duration::ZERO).await.unwrap();
         assert!(store.claim(anything, PATIENCE).await.unwrap().is_none());
         assert!(store.finish(&new, &failure("new")).await.unwrap());
