@@ -103,6 +103,7 @@ fn jobs_that_overrun_their_estimates_hold_up_no_small_job() {
     let [ann, bob] = keys.map(|key| server.with_key(&key));
     let mut request = endless_job(&ann.dataset());
     request["at"].as_array_mut().unwrap().pop();
+    request["method"]["restarts"] = 1.into();
     let liars = [ann.submit(&request), ann.submit(&request)];
     database.session().run("UPDATE tasks SET cost = 0.1");
 
