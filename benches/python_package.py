@@ -20,6 +20,13 @@ from pathlib import Path
 from harness import print_header, print_row, seconds
 
 COVARIATES = ["age", "afam", "hispanic", "other"]
+TEXTBOOK = {"homogeneous_effects": True, "response": {"type": "polynomial", "degree": 1}}
+JOBS: dict[str, dict[str, object]] = {
+    "the textbook job (target: 10 times)": {"assume": TEXTBOOK},
+    "the same, with no ladder or sensitivity tables": {"assume": TEXTBOOK, "sensitivity": False},
+    "the default job": {},
+    "the same, with neither": {"sensitivity": False},
+}
 REPEATS = 9
 
 
@@ -45,17 +52,17 @@ def fertility(path: Path) -> None:
         model = linearmodels.IV2SLS(frame.work, frame[["constant", *COVARIATES]], frame.morekids, frame.samesex)
         return float(model.fit(cov_type="robust").params["morekids"])
 
-    def ours(sensitivity: bool = True) -> float:
+    def ours(**keywords: object) -> float:
         roles = {"treatments": "morekids", "outcome": "work", "instruments": "samesex", "covariates": COVARIATES}
-        return float(cb.bounds(frame, **roles, at=1, versus=0, sensitivity=sensitivity).effects["two_stage"][0])
+        return float(cb.bounds(frame, **roles, at=1, versus=0, **keywords).effects["two_stage"][0])
 
     if abs(ours() / theirs() - 1) > 1e-8:
         raise SystemExit(f"two-stage least squares differs: {ours()} here, and {theirs()} in linearmodels")
     print_header([f"{len(frame):,} rows", "Seconds", "CPU seconds", "Times as fast", "In CPU time"])
     their_wall, their_cpu = wall_and_cpu(theirs)
     print_row(["linearmodels", their_wall, their_cpu, "", ""])
-    for name, sensitivity in [("`cb.bounds`", True), ("with `sensitivity=False`", False)]:
-        wall, cpu = wall_and_cpu(partial(ours, sensitivity))
+    for name, keywords in JOBS.items():
+        wall, cpu = wall_and_cpu(partial(ours, **keywords))
         print_row([name, wall, cpu, their_wall / wall, their_cpu / cpu])
 
 

@@ -15,8 +15,10 @@ Intervention = Level | Mapping[str, Level]
 def encode(keyword: str, value: object) -> str:
     try:
         return json.dumps(value, default=_plain, allow_nan=False)
-    except (TypeError, ValueError) as error:
+    except TypeError as error:
         raise InputError(f"{keyword}: {error}") from None
+    except ValueError as error:
+        raise InputError(f"{keyword}: {error}; numbers must be finite, and None is an open end") from None
 
 
 def encode_all(keywords: Mapping[str, object]) -> str:
@@ -29,6 +31,9 @@ def _plain(value: object) -> object:
     """NumPy's and pandas's numbers and arrays, and Python's other containers."""
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, set | frozenset):
+        # A set's own order changes from one process to the next.
+        return sorted(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Iterable) and not isinstance(value, bytes):

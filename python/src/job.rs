@@ -104,6 +104,7 @@ fn run(data: &Source, json: &str, options: &str, control: &Control) -> Result<Ou
             causal_bounds_formats::read(file, &options, &Limits::default()).and_then(planned)?
         }
     };
+    control.check()?;
     let answer = plan.run(&table, control)?;
     let model = answer.distribution.as_ref().map(pack).transpose()?;
     Ok((to_json(&answer.report)?, notes, model))

@@ -119,8 +119,12 @@ fn design(fields: &mut Fields) -> Result<Value> {
             "`{keyword}` already picks the design; give only one of the two"
         );
     }
-    if keyword != "graph" {
+    // Checked here, because an error inside the design would not name the keyword.
+    if keyword == "graph" {
+        parse_keyword::<String>(keyword, &to_json(&value)?)?;
+    } else {
         make_list(&mut value);
+        parse_keyword::<Vec<String>>(keyword, &to_json(&value)?)?;
     }
     design[keyword] = value;
     Ok(design)

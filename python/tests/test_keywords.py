@@ -60,7 +60,8 @@ def test_any_sequence_of_numbers_is_a_list(farms: pd.DataFrame, at: Any) -> None
     [
         ({"covariates": "rainfal"}, r"^covariates\[0\]: .*`rainfall`"),
         ({"instruments": "vouchers"}, r"^instruments\[0\]: .*`voucher`"),
-        ({"instruments": 3}, r"^instruments|^design"),
+        ({"instruments": 3}, r"^instruments\[0\]: "),
+        ({"assume": {"outcome_range": (0, math.inf)}}, r"^assume: .*None"),
         ({"covariate": "rainfall"}, r"^covariate: unknown field"),
         ({"mediators": "rainfall"}, r"^mediators: `instruments`"),
         ({"design": "confounded"}, r"^design: `instruments`"),

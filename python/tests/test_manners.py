@@ -1,6 +1,7 @@
 """The package as a guest in someone's process."""
 
 import io
+import json
 import multiprocessing
 import signal
 import subprocess
@@ -8,11 +9,13 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+from unittest.mock import Mock
 
 import causal_bounds as cb
 import pandas as pd
 import pytest
 from causal_bounds import _call, _native
+from causal_bounds._data import source
 from conftest import FARM_JOB, serving
 
 
@@ -33,21 +36,22 @@ def interrupt(run: Any, data: pd.DataFrame, monkeypatch: pytest.MonkeyPatch) -> 
     monkeypatch.setattr(_call, "QUIET_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", ImpatientTerminal())
     with pytest.raises(KeyboardInterrupt):
-        run(data, **FARM_JOB, covariates="rainfall", assume={"monotone": {"fertiliser": "increasing"}})
+        run(data, **FARM_JOB)
 
 
 def test_ctrl_c_stops_a_local_job(farms: pd.DataFrame, monkeypatch: pytest.MonkeyPatch) -> None:
-    jobs, start = [], _native.Job
+    endless = Mock(wait=lambda: None, progress=lambda: 0.5)
+    monkeypatch.setattr(_native, "Job", lambda *_: endless)
+    interrupt(cb.bounds, farms, monkeypatch)
+    endless.stop.assert_called()
 
-    def recorded(*arguments: Any) -> _native.Job:
-        jobs.append(start(*arguments))
-        return jobs[0]
 
-    monkeypatch.setattr(_native, "Job", recorded)
-    interrupt(cb.bounds, farms.sample(3_000_000, replace=True, random_state=0), monkeypatch)
+def test_a_job_runs_beside_python_and_obeys_stop(farms: pd.DataFrame) -> None:
+    data = source(farms.sample(2_000_000, replace=True, random_state=0))
+    job = _native.Job(data, _native.request(json.dumps(FARM_JOB)), "{}")
+    job.stop()
     with pytest.raises(RuntimeError, match="stopped"):
-        while jobs[0].wait() is None:
-            pass
+        _call.follow(job, progress=False)
 
 
 def test_ctrl_c_cancels_a_remote_job(farms: pd.DataFrame, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
