@@ -51,6 +51,25 @@ def test_comparisons_have_a_row_for_each_treatment(farms: pd.DataFrame) -> None:
     assert lower < row["two_stage_estimate"] < upper
 
 
+def test_each_rung_is_what_its_change_gives(people: pd.DataFrame) -> None:
+    result = cb.bounds(people, treatments="took", outcome="score", instruments="offered", at=1, versus=0)
+    assert not result.ladder.empty
+    for rung in result.ladder.to_dict("records"):
+        effects = cb.bounds(people, **result.request | rung["change"]).effects
+        assert effects["interval_upper"].tolist() == [rung["interval_upper"]]
+    assert result._repr_html_().count("<img") == 2
+
+
+def test_groups_and_robustness_come_through(people: pd.DataFrame) -> None:
+    job: dict[str, Any] = {"treatments": "dose", "outcome": "score", "covariates": "site", "design": "adjustment"}
+    effects = cb.bounds(people, **job, estimand="slope", by="married").effects
+    assert effects["group_married"].tolist() == [0, 1]
+    assert effects["bounds_lower"].tolist() == pytest.approx([2, 2], abs=0.4)
+    result = cb.bounds(people, **job, estimand="slope")
+    assert result.robustness is not None
+    assert result.robustness["value"] == pytest.approx(result.comparisons["ols_robustness_value"]["dose"], abs=0.05)
+
+
 def test_an_absent_table_is_empty(farms: pd.DataFrame) -> None:
     result = cb.bounds(farms, **FARM_JOB, sensitivity=False)
     assert result.ladder["interval_lower"].empty and result.sensitivity["budget"].empty
