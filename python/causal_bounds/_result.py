@@ -123,7 +123,7 @@ class Result:
         return self._learned
 
     def plot(self, chart: str = "effects", **options: Any) -> Plot:
-        """Draws "effects", "ladder" or "sensitivity". The options are `width` in pixels and `theme`."""
+        """Draws "effects", "ladder", "sensitivity", "contour" or "overlap". The options are `width` and `theme`."""
         return Plot(_native.plot(self._request, self._report, encode_all({"chart": chart} | options)))
 
     def __repr__(self) -> str:

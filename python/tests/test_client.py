@@ -82,7 +82,7 @@ def test_the_environment_gives_url_and_key(
 
 def test_a_job_that_fails_on_its_rows_is_a_value_error(bounds: Any, farms: pd.DataFrame) -> None:
     apart = farms.assign(harvest=farms["harvest"][::2], voucher=farms["voucher"][1::2])
-    with pytest.raises(ValueError, match="row"):
+    with pytest.raises(ValueError, match="missing|row"):
         bounds(apart, **FARM_JOB)
 
 

@@ -44,7 +44,7 @@ FORMS: dict[str, Callable[[pd.DataFrame], Any]] = {
     "sparse": lambda people: people.astype({"age": pd.SparseDtype()}),
     "intervals": lambda people: people.assign(site=pd.cut(people["site"].astype(int), 6)),
     "periods": lambda people: people.assign(
-        site=pd.period_range("2020", periods=6, freq="Y")[people["site"].cat.codes]
+        site=pd.period_range("2020", periods=6, freq="Y")[people["site"].to_numpy()]
     ),
     "indexed": lambda people: people.set_index(["site", "wave"]),
     "cluttered": lambda people: people.assign(note=pd.Series([[1], "a", 2.5, None] * 200), blank=None).rename(
