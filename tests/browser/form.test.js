@@ -181,6 +181,8 @@ test("twenty covariates take two presses, and no box hides the columns", async (
     ["y", "Outcome"],
   ]);
   await press(page, "Tick the 20 unused columns");
+  await press(page, "Find the bounds");
+  assert.match(await alertOf(page), /role for the 20 ticked columns/);
   await press(page, /^Covariate$/);
   assert.deepEqual((await requestOf(page)).covariates, names("w", 20));
   const list = page.getByRole("group", { name: "Columns" });

@@ -101,16 +101,33 @@ export class ColumnList {
     );
   }
 
+  /** @param {Dataset} dataset */
+  #tickedIn({ columns }) {
+    return columns.length > FEW
+      ? columns.map(({ name }) => name).filter((name) => this.#ticked.has(name))
+      : [];
+  }
+
+  /**
+   * A tick alone does nothing, and must not be taken for having adjusted for the column.
+   * @param {Form} form
+   * @returns {Fault[]}
+   */
+  faults({ dataset, study }) {
+    const count = this.#tickedIn(dataset).filter((name) => !study.roles.has(name)).length;
+    return count ? [{ text: `Choose a role for the ${counted(count, "ticked column")}, or untick.` }] : [];
+  }
+
   /** @param {Form} form */
   #forTicked({ study, dataset }) {
-    const names = dataset.columns.map(({ name }) => name).filter((name) => this.#ticked.has(name));
+    const names = this.#tickedIn(dataset);
     const give = (/** @type {string} */ role) => () => {
       this.#ticked.clear();
       edit((draft) => assign(draft, names, role));
     };
     const roles = study.offered
       .filter(({ many }) => many)
-      .map(({ role, label }) => button(label, give(role)));
+      .map(({ role, label }) => button(label, give(role), { class: "small" }));
     return (
       names.length > 0 &&
       h(
@@ -118,7 +135,7 @@ export class ColumnList {
         { class: "actions notice ticked" },
         `Give ${counted(names.length, "ticked column")} the role:`,
         roles,
-        button("Not used", give("")),
+        button("Not used", give(""), { class: "small" }),
       )
     );
   }

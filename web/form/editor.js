@@ -90,10 +90,17 @@ export async function editorView() {
   let blamed = /** @type {{request: string, fault?: Fault, field?: string} | undefined} */ (undefined);
   let pointedAt = query.get("show");
 
+  /** @param {Dataset} dataset */
+  function currentForm(dataset) {
+    const form = formOf(draft, dataset);
+    form.faults.push(...columns.faults(form));
+    return form;
+  }
+
   /** The request, once nothing stands in its way. */
   async function prepare() {
     if (!(await data.settle()) || !draft.data) return undefined;
-    const { request, faults } = formOf(draft, await json(datasetPath(draft.data.id)));
+    const { request, faults } = currentForm(await json(datasetPath(draft.data.id)));
     hasTried = true;
     redraw();
     if (faults[0]?.field) focusOn(faults[0].field);
@@ -169,7 +176,7 @@ export async function editorView() {
         ),
       ),
       data.draw(loading?.value, failure),
-      loading?.value && steps(formOf(draft, loading.value)),
+      loading?.value && steps(currentForm(loading.value)),
     ];
   };
 }
