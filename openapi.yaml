@@ -6,6 +6,9 @@ info:
     name: MIT OR Apache-2.0
     identifier: MIT OR Apache-2.0
   version: 0.1.0
+servers:
+- url: .
+  description: Where this description is served
 paths:
   /healthz:
     get:
@@ -62,7 +65,7 @@ paths:
       tags:
       - operations
       summary: Check that the process can serve
-      description: 503 while the database does not answer, and during shutdown.
+      description: 503 while the database does not answer or its disk is full, and during shutdown.
       operationId: readiness
       responses:
         '200':
@@ -173,6 +176,12 @@ paths:
         required: false
         schema:
           type: string
+      - name: numeric
+        in: query
+        description: Columns to read as numbers, such as the codes of a labelled scale, separated by commas.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/octet-stream:
@@ -254,6 +263,8 @@ paths:
         schema:
           type: string
       responses:
+        '202':
+          description: Deleted; its bytes will be erased shortly
         '204':
           description: Deleted
         4XX:
@@ -460,7 +471,7 @@ paths:
           type: string
       - name: wait
         in: query
-        description: Holds the reply until the job ends or this many seconds, at most 60, have passed.
+        description: Holds the reply until the job ends or this many seconds, at most 50, have passed.
         required: false
         schema:
           type:
@@ -503,6 +514,8 @@ paths:
         schema:
           type: string
       responses:
+        '202':
+          description: Deleted; its bytes will be erased shortly
         '204':
           description: Deleted
         4XX:
@@ -606,7 +619,7 @@ paths:
           type: string
       - name: chart
         in: query
-        description: '`effects` (the default) or `sensitivity`.'
+        description: '`effects` (the default), `sensitivity`, `ladder`, `contour` or `overlap`.'
         required: false
         schema:
           type: string
@@ -614,6 +627,20 @@ paths:
           enum:
           - effects
           - sensitivity
+          - ladder
+          - contour
+          - overlap
+      - name: theme
+        in: query
+        description: '`auto` (the default), `light` or `dark`.'
+        required: false
+        schema:
+          type: string
+          description: The colours of a picture.
+          enum:
+          - auto
+          - light
+          - dark
       - name: width
         in: query
         description: In pixels.
@@ -845,10 +872,31 @@ components:
           - array
           - 'null'
           items:
-            type: number
+            type:
+            - number
+            - 'null'
             format: double
-          description: The least and greatest mean response, in the outcome's units.
+          description: The least and greatest mean response, in the outcome's units. Either may be null.
           default: null
+        confounder_r2:
+          oneOf:
+          - $ref: '#/components/schemas/ConfounderShares'
+            description: The shares of the outcome and of the treatment that a hidden cause may explain.
+          - type: 'null'
+          default: null
+        max_odds_ratio:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: How far a hidden cause may move the odds of a two-valued treatment, either way.
+          default: null
+          maximum: 1000
+          minimum: 1
+        missing_outcomes:
+          $ref: '#/components/schemas/MissingOutcomes'
+          description: 'Default: `at_random`.'
+          default: at_random
         monotone:
           type: object
           description: By treatment (by mediator, in the mediator design).
@@ -888,6 +936,27 @@ components:
           type: boolean
           description: Raising the instrument lowers nobody's treatment.
           default: false
+        rank_invariance:
+          type: boolean
+          description: |-
+            The instruments never reorder individuals' treatments, though effects may differ with hidden causes.
+            With neither this nor `homogeneous_effects`, one of the two is assumed to hold.
+          default: false
+        homogeneous_effects:
+          type: boolean
+          description: Hidden causes shift the outcome and not the effect, as two-stage least squares assumes.
+          default: false
+        max_curvature:
+          type: object
+          description: |-
+            By treatment, with an instrument: the root mean square of the response's second derivative, in outcome
+            units per squared unit. Default: 1.5 times that of the curve that the data show.
+          default: {}
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
       additionalProperties: false
     Bin:
       type: object
@@ -907,6 +976,15 @@ components:
           type: number
           format: double
           description: From 0 to 1, allowing for weights.
+    Cluster:
+      oneOf:
+      - type: string
+        description: Those that share a label of this column.
+      - type: array
+        items:
+          type: string
+        description: Those that share a label of either column, such as a firm or a year.
+      description: Which rows may be correlated.
     Coefficient:
       type: object
       description: A slope, in outcome units per unit of the treatment.
@@ -922,6 +1000,14 @@ components:
           type: number
           format: double
           description: Its standard error.
+        robustness_value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: |-
+            For least squares: the share of what remains of both treatment and outcome that a hidden cause must
+            explain to bring the slope to zero (Cinelli and Hazlett 2020).
     ColumnSummary:
       type: object
       description: What is known of one column.
@@ -1022,6 +1108,26 @@ components:
           - 'null'
           format: double
           description: The p-value of Sargan's test that the instruments agree, when there are more than treatments.
+    ConfounderShares:
+      type: object
+      description: 'The partial R² of a hidden cause: its shares of what the covariates leave unexplained.'
+      required:
+      - outcome
+      - treatment
+      properties:
+        outcome:
+          type: number
+          format: double
+          description: Of the outcome, given the treatment too.
+          maximum: 1
+          minimum: 0
+        treatment:
+          type: number
+          format: double
+          description: Of the treatment.
+          minimum: 0
+          exclusiveMaximum: 1
+      additionalProperties: false
     Curvature:
       type: string
       description: Which way a response bends.
@@ -1065,9 +1171,20 @@ components:
       oneOf:
       - $ref: '#/components/schemas/DesignInstrument'
       - $ref: '#/components/schemas/DesignMediator'
+      - $ref: '#/components/schemas/DesignAdjustment'
       - $ref: '#/components/schemas/DesignConfounded'
       - $ref: '#/components/schemas/DesignGraph'
       description: What is known about how the columns cause one another.
+    DesignAdjustment:
+      type: object
+      description: Given the covariates, the treatments are as good as randomly assigned.
+      required:
+      - type
+      properties:
+        type:
+          type: string
+          enum:
+          - adjustment
     DesignConfounded:
       type: object
       description: Treatments and outcome share hidden causes.
@@ -1185,6 +1302,13 @@ components:
             $ref: '#/components/schemas/Level'
           propertyNames:
             type: string
+        group:
+          type: object
+          description: 'With `by`: that column, and the group''s value or quartile.'
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
         status:
           $ref: '#/components/schemas/Status'
           description: How the solve ended.
@@ -1197,6 +1321,13 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Range'
             description: '`bounds` plus sampling error: the figure to quote.'
+          - type: 'null'
+        drift_allowance:
+          oneOf:
+          - $ref: '#/components/schemas/Range'
+            description: |-
+              The part of `interval`, beyond sampling error, that allows for what the covariates' learners missed:
+              how far each end was moved.
           - type: 'null'
         sharp:
           type:
@@ -1227,6 +1358,7 @@ components:
       oneOf:
       - $ref: '#/components/schemas/EstimandMean'
       - $ref: '#/components/schemas/EstimandProbability'
+      - $ref: '#/components/schemas/EstimandSlope'
       - $ref: '#/components/schemas/EstimandBenefit'
       - $ref: '#/components/schemas/EstimandEffectVariance'
       - $ref: '#/components/schemas/EstimandDistribution'
@@ -1278,6 +1410,12 @@ components:
       required:
       - type
       properties:
+        population:
+          $ref: '#/components/schemas/Population'
+          description: 'Default: `all`.'
+        scale:
+          $ref: '#/components/schemas/Scale'
+          description: 'Default: `difference`.'
         type:
           type: string
           enum:
@@ -1292,10 +1430,29 @@ components:
         value:
           $ref: '#/components/schemas/Level'
           description: One of the outcome's values.
+        population:
+          $ref: '#/components/schemas/Population'
+          description: 'Default: `all`.'
+        scale:
+          $ref: '#/components/schemas/Scale'
+          description: 'Default: `difference`.'
         type:
           type: string
           enum:
           - probability
+    EstimandSlope:
+      type: object
+      description: The average effect of one more unit of the treatment. It takes no `at` or `versus`.
+      required:
+      - type
+      properties:
+        population:
+          $ref: '#/components/schemas/Population'
+          description: 'Default: `all`.'
+        type:
+          type: string
+          enum:
+          - slope
     Events:
       type: object
       description: Events whose probabilities are wanted under one intervention.
@@ -1431,6 +1588,21 @@ components:
           items:
             type: string
           description: The untreated part of `outer` through which the outcomes are reached.
+    Instrument:
+      type: object
+      description: A node that moves with the treatments, and with the outcomes only through them.
+      required:
+      - name
+      - given
+      properties:
+        name:
+          type: string
+          description: The node.
+        given:
+          type: array
+          items:
+            type: string
+          description: A minimal set of covariates that it needs.
     Job:
       type: object
       description: A request and how it stands.
@@ -1528,7 +1700,7 @@ components:
         first_stage:
           oneOf:
           - $ref: '#/components/schemas/FirstStageKind'
-            description: 'Default: regression, or the flow when the regression''s noise still depends on its inputs.'
+            description: 'Default: `gaussian`.'
           - type: 'null'
         type:
           type: string
@@ -1624,6 +1796,13 @@ components:
           type: string
           enum:
           - neural
+    MissingOutcomes:
+      type: string
+      description: Why some rows have no outcome.
+      enum:
+      - at_random
+      - monotone
+      - anything
     NeuralSettings:
       type: object
       description: The defaults are those of the paper, with the audit added.
@@ -1675,7 +1854,7 @@ components:
       - l2
     Page_Dataset:
       type: object
-      description: Part of a list, newest first.
+      description: Part of a list, newest first. Large items make a page shorter than its `limit`.
       required:
       - items
       - next
@@ -1722,7 +1901,7 @@ components:
           description: Pass this as `after` for the next page. Null on the last page.
     Page_Job:
       type: object
-      description: Part of a list, newest first.
+      description: Part of a list, newest first. Large items make a page shorter than its `limit`.
       required:
       - items
       - next
@@ -1773,6 +1952,15 @@ components:
           - string
           - 'null'
           description: Pass this as `after` for the next page. Null on the last page.
+    Population:
+      type: string
+      description: Whose effect is wanted.
+      enum:
+      - all
+      - treated
+      - untreated
+      - overlap
+      - compliers
     Probabilities:
       type: object
       required:
@@ -1901,16 +2089,31 @@ components:
         rows_dropped:
           type: integer
           format: int64
-          description: Rows left out for a missing value, or a weight or count of zero.
+          description: Rows left out for a missing value, a weight or count of zero, or being alone in a fixed effect's label.
           minimum: 0
         effects:
           type: array
           items:
             $ref: '#/components/schemas/Effect'
-          description: In the order of `at`.
+          description: In the order of `at`; with `by`, group by group.
+        groups:
+          type: array
+          items:
+            $ref: '#/components/schemas/Subgroup'
+          description: 'With `by`: the groups that have effects.'
         comparisons:
           $ref: '#/components/schemas/Comparisons'
           description: Ordinary regressions, to set beside the bounds.
+        ladder:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rung'
+          description: The neighbouring jobs that show what each belief buys.
+        robustness:
+          oneOf:
+          - $ref: '#/components/schemas/Robustness'
+            description: How strong a hidden cause must be to explain away a contrast or slope that adjusts for covariates.
+          - type: 'null'
         sensitivity:
           type: array
           items:
@@ -1929,6 +2132,11 @@ components:
           items:
             type: string
           description: What to know before quoting the answer.
+        warning_details:
+          type: array
+          items:
+            $ref: '#/components/schemas/WarningDetail'
+          description: 'For each of `warnings`, in order: what a program needs to act on it. Absent from older results.'
         histograms:
           type: object
           description: Where each treatment's values lie.
@@ -2002,6 +2210,11 @@ components:
             $ref: '#/components/schemas/Level'
           propertyNames:
             type: string
+        by:
+          type:
+          - string
+          - 'null'
+          description: Gives every effect for each label or few values of this column, or else for its quartiles.
         weight:
           type:
           - string
@@ -2013,10 +2226,15 @@ components:
           - 'null'
           description: A column that says how many observations each row stands for.
         cluster:
-          type:
-          - string
-          - 'null'
-          description: A column of labels; rows that share one may be correlated.
+          oneOf:
+          - $ref: '#/components/schemas/Cluster'
+            description: A column of labels, or a list of two; rows that share a label may be correlated.
+          - type: 'null'
+        fixed_effects:
+          type: array
+          items:
+            type: string
+          description: Columns whose labels, or numbers read as labels, each shift the other variables.
         estimand:
           $ref: '#/components/schemas/Estimand'
           description: 'Default: the mean.'
@@ -2038,6 +2256,10 @@ components:
           format: int64
           description: For the methods that draw random numbers.
           minimum: 0
+        sensitivity:
+          type: boolean
+          description: '`false` leaves out the sensitivity tables and the ladder.'
+          default: true
       additionalProperties: false
     Response:
       oneOf:
@@ -2066,7 +2288,7 @@ components:
           - adaptive
     ResponseAuto:
       type: object
-      description: Chosen from the data.
+      description: Any smooth curve. With an instrument, `max_curvature` limits how much it bends.
       required:
       - type
       properties:
@@ -2138,6 +2360,81 @@ components:
           type: string
           enum:
           - spline
+    Robustness:
+      type: object
+      description: How strong a hidden cause must be to explain away what adjusting for the covariates finds.
+      required:
+      - effect
+      - estimate
+      - bias_scale
+      - value
+      - interval_value
+      - benchmarks
+      properties:
+        effect:
+          type: integer
+          description: The index in `effects` of the effect that is followed.
+          minimum: 0
+        estimate:
+          type: number
+          format: double
+          description: 'With no hidden cause: the point of its bounds that is nearest to zero. For a ratio, that of the difference.'
+        bias_scale:
+          type: number
+          format: double
+          description: Shares y of the outcome and x of the treatment move `estimate` by at most this times √(y·x / (1 − x)).
+        value:
+          type: number
+          format: double
+          description: 'The robustness value: the share of both outcome and treatment at which `bounds` first holds no effect.'
+        interval_value:
+          type: number
+          format: double
+          description: The same for `interval`.
+        e_value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For a ratio of risks: the risk ratio with both treatment and outcome at which `bounds` first holds 1.'
+        interval_e_value:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The same for `interval`.
+        benchmarks:
+          type: object
+          description: The shares of a hidden cause as strong as each covariate, the strongest first.
+          additionalProperties:
+            $ref: '#/components/schemas/ConfounderShares'
+          propertyNames:
+            type: string
+    Rung:
+      type: object
+      description: The answer to a neighbouring job.
+      required:
+      - title
+      - change
+      - effects
+      properties:
+        title:
+          type: string
+          description: What it assumes or asks, as a phrase.
+        change:
+          type: object
+          description: Whole top-level fields of a request. The job with these replaced gives exactly `effects`.
+        effects:
+          type: array
+          items:
+            $ref: '#/components/schemas/Effect'
+          description: In the order of `at`.
+    Scale:
+      type: string
+      description: How a contrast compares its two means.
+      enum:
+      - difference
+      - ratio
     Search:
       type: object
       description: How a local search ended, taking the worse of its two sides.
@@ -2257,6 +2554,42 @@ components:
       - attained
       - rejected
       - unconverged
+    Subgroup:
+      type: object
+      description: What a result has for one group of `by`, beside its effects.
+      required:
+      - group
+      - rows_used
+      - comparisons
+      - diagnostics
+      - settings
+      properties:
+        group:
+          type: object
+          description: The column of `by`, and the group's value or quartile.
+          additionalProperties:
+            $ref: '#/components/schemas/Level'
+          propertyNames:
+            type: string
+        rows_used:
+          type: integer
+          format: int64
+          description: Observations used.
+          minimum: 0
+        comparisons:
+          $ref: '#/components/schemas/Comparisons'
+          description: Ordinary regressions on the group's rows.
+        robustness:
+          oneOf:
+          - $ref: '#/components/schemas/Robustness'
+            description: As for a whole result.
+          - type: 'null'
+        diagnostics:
+          type: object
+          description: The method's tests and checks.
+        settings:
+          type: object
+          description: The choices that were made automatically.
     Verdict:
       type: object
       description: The answer to a question of identification.
@@ -2295,6 +2628,39 @@ components:
         explanation:
           type: string
           description: The verdict in plain words.
+        instruments:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Instrument'
+          description: Nodes that are instruments, each on its own. At most 200 nodes are tried.
+        adjustment_sets:
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type: string
+          description: |-
+            Up to 20 minimal sets whose adjustment gives the effect, the smallest first. `[[]]` means that no
+            adjustment is needed, and `[]` that none will do.
+    WarningDetail:
+      type: object
+      description: A warning, for programs.
+      required:
+      - code
+      - fields
+      properties:
+        code:
+          type: string
+          description: Such as `weak_instruments`. It stays the same when the wording changes.
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields of the request that it concerns, such as `assume.max_confounding`.
   securitySchemes:
     api_key:
       type: http
