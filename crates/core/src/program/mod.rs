@@ -68,6 +68,8 @@ pub struct Program {
     /// Null directions that it does not.
     free: Range<usize>,
     direct: Range<usize>,
+    /// The coordinates that some null direction moves. The one that meets a limit, however large, is not among them.
+    open: Vec<usize>,
     /// The confounding of a model is the length of `spread_at_centre + spread · variables`.
     spread: Matrix,
     spread_at_centre: Vec<f64>,
@@ -167,6 +169,9 @@ impl Program {
                 .map(without_rounding)
                 .collect(),
             direct: free.end..directions.rows(),
+            open: (0..centre.len())
+                .filter(|&at| parts.null.each_row().any(|row| row[at] != 0.0))
+                .collect(),
             centre,
             directions,
             noise,
@@ -201,7 +206,13 @@ impl Program {
     pub fn functional(&self, weights: &[f64]) -> Functional {
         let mut slopes = self.directions.apply(weights);
         // A null direction is found to about eight digits; a slope below that is no slope.
-        let floor = 1e-7 * norm(weights);
+        let floor = 1e-7
+            * self
+                .open
+                .iter()
+                .map(|&at| weights[at].powi(2))
+                .sum::<f64>()
+                .sqrt();
         for variable in self.null() {
             if slopes[variable].abs() < floor * norm(self.directions.row(variable)) {
                 slopes[variable] = 0.0;

@@ -104,6 +104,24 @@ fn shapes_alone_give_what_they_say() {
 }
 
 #[test]
+fn a_huge_limit_is_met_exactly_or_changes_nothing() {
+    let data = instrumented(2_000, 5, |x, c| x + c);
+    assert_near(
+        bounds(&effect(&data, confounded(json!({"max_slope": {"x": 1e7}})))),
+        (-1e7, 1e7),
+        1e3,
+    );
+    let binary = table(["x", "y"], 2_000, 5, |draws| [draws.coin(), draws.normal()]);
+    let within = |end: f64| {
+        bounds(&effect(
+            &binary,
+            confounded(json!({"max_confounding": 0.2, "outcome_range": [-end, end]})),
+        ))
+    };
+    assert_near(within(1e8), within(10.0), 1e-4);
+}
+
+#[test]
 fn false_shapes_are_rejected() {
     let data = instrumented(5_000, 6, |x, c| 2.0 * x + x * x / 4.0 + c);
     for assume in [

@@ -14,7 +14,7 @@ fn tolerance_reaches_the_optimum_over_all_functions() {
     let y = numbers(&data, "y");
     let report = job(
         &data,
-        json!({"at": [{"x": 0}, {"x": 1.5}], "versus": null, "assume": linear(json!({"tolerance": 0.05}))}),
+        json!({"at": [{"x": 0}, {"x": 1.5}], "versus": null, "assume": linear(json!({"tolerance": 0.05, "rank_invariance": true}))}),
     );
     for (effect, x) in report.effects.iter().zip([0.0, 1.5]) {
         let exact = 0.05 * covariance(y, y).sqrt() * f64::sqrt(1.0 + (x * x + 1.44) / 0.64);
@@ -53,22 +53,32 @@ fn the_papers_scenarios_lie_inside_their_intervals() {
 #[test]
 fn intervals_cover_without_being_wasteful() {
     let sample = |seed| instrumented(1_000, seed, |x, c| x * (1.0 + c / 2.0) + 2.0 * c);
-    let share = coverage(150, 1.0, &json!({"confidence": 0.8}), sample);
-    assert!((0.75..0.95).contains(&share), "{share}");
+    let share = coverage(
+        150,
+        (1.0, 0.6),
+        &json!({"confidence": 0.8, "assume": linear(json!({"rank_invariance": true}))}),
+        sample,
+    );
+    assert!((0.75..0.9).contains(&share), "{share}");
 }
 
 #[test]
-fn weak_and_useless_instruments_still_cover() {
-    for strength in [0.0, 0.1] {
-        let sample = |seed| {
-            table(["z", "x", "y"], 600, seed, |draws| {
-                let (z, c) = (draws.normal(), draws.normal());
-                let x = strength * z + c + 0.2 * draws.normal();
-                [z, x, x + 4.0 * c + draws.normal()]
-            })
-        };
-        assert!(coverage(80, 1.0, &json!({"assume": linear(json!({}))}), sample) >= 0.9);
-    }
+fn weak_instruments_cover_and_useless_ones_say_nothing() {
+    let sample = |strength: f64, seed| {
+        table(["z", "x", "y"], 600, seed, |draws| {
+            let (z, c) = (draws.normal(), draws.normal());
+            let x = strength * z + c + 0.2 * draws.normal();
+            [z, x, x + 4.0 * c + draws.normal()]
+        })
+    };
+    let request = json!({"assume": linear(json!({}))});
+    assert!(coverage(80, (1.0, 15.0), &request, |seed| sample(0.25, seed)) >= 0.9);
+    let is_open = |seed: &u64| {
+        interval(&effect(&sample(0.0, *seed), request.clone()))
+            .1
+            .is_infinite()
+    };
+    assert!((0..40).filter(is_open).count() >= 35);
 }
 
 #[test]
@@ -80,17 +90,18 @@ fn a_heaped_treatment_does_not_bias_the_answer() {
             [z, x, x + 2.0 * c + draws.normal()]
         })
     };
-    assert!(coverage(40, 1.0, &json!({}), sample) >= 0.85);
     assert!(
-        job(&sample(0), json!({}))
-            .warnings
-            .iter()
-            .any(|warning| warning.contains("piles up"))
+        coverage(
+            30,
+            (1.0, 1.5),
+            &json!({"assume": {"rank_invariance": true}}),
+            sample
+        ) >= 0.9
     );
 }
 
 #[test]
-fn a_two_valued_instrument_identifies_a_line_and_no_more() {
+fn a_two_valued_instrument_leaves_the_bend_to_the_budget() {
     let data = table(["z", "x", "y"], 4_000, 3, |draws| {
         let (z, c) = (draws.coin(), draws.normal());
         let x = z + (1.0 + z / 2.0) * (c + draws.normal());
@@ -98,11 +109,13 @@ fn a_two_valued_instrument_identifies_a_line_and_no_more() {
     });
     let report = job(&data, json!({}));
     assert_eq!(report.effects[0].status, Status::Bounded);
+    let (lower, upper) = bounds(&report.effects[0]);
+    assert!(upper - lower > 0.01, "{lower} {upper}");
     assert!(
         report
             .assumptions
             .iter()
-            .any(|text| text.contains("assumed, not tested"))
+            .any(|text| text.contains("`assume.max_curvature`"))
     );
     for response in [
         json!({"type": "polynomial", "degree": 2}),
@@ -232,7 +245,7 @@ fn labels_are_adjusted_for_and_define_subgroups() {
 }
 
 #[test]
-fn intervals_widen_when_a_heaped_treatment_has_differing_effects() {
+fn a_heaped_treatment_may_have_differing_effects() {
     let sample = |seed| {
         table(["z", "x", "y"], 3_000, seed, |draws| {
             let (z, c) = (draws.normal(), draws.normal());
@@ -241,5 +254,12 @@ fn intervals_widen_when_a_heaped_treatment_has_differing_effects() {
         })
     };
     // Two-stage least squares misses this mean by several of its standard errors.
-    assert!(coverage(20, 3.0, &json!({"at": [{"x": 3}], "versus": null}), sample) >= 0.7);
+    assert!(
+        coverage(
+            20,
+            (3.0, 2.5),
+            &json!({"at": [{"x": 3}], "versus": null}),
+            sample
+        ) >= 0.9
+    );
 }

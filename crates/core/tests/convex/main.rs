@@ -3,6 +3,7 @@
 mod assumptions;
 mod comparisons;
 mod instrument;
+mod models;
 mod refusals;
 mod support;
 #[path = "../support/tables.rs"]

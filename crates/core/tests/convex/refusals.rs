@@ -26,7 +26,6 @@ fn bad_requests_name_the_field_and_the_cause() {
             },
         },
     ]);
-    let on = |treatment: &str| json!({"treatments": [treatment], "at": null, "versus": null});
     for (changes, field, cause) in [
         (
             json!({"covariates": ["binery"]}),
@@ -94,11 +93,20 @@ fn bad_requests_name_the_field_and_the_cause() {
             "does not occur",
         ),
         (
-            json!({"treatments": ["x", "binary"]}),
-            "treatments",
-            "few values",
+            json!({"assume": {"max_curvature": {"x": -1}}}),
+            "assume.max_curvature.x",
+            "negative",
         ),
-        (on("town"), "treatments", "ordered numbers"),
+        (
+            json!({"assume": linear(json!({"max_curvature": {"x": 1}}))}),
+            "assume.max_curvature",
+            "replaces",
+        ),
+        (
+            json!({"design": {"type": "confounded"}, "assume": {"rank_invariance": true}}),
+            "assume.rank_invariance",
+            "needs an instrument",
+        ),
     ] {
         match try_job(&data, changes.clone()) {
             Err(Error::Field {

@@ -3,7 +3,7 @@
 use causal_bounds_core::Result;
 use causal_bounds_core::data::table::{Table, Values};
 use causal_bounds_core::random::Stream;
-use causal_bounds_core::spec::{Effect, Report, from_json};
+use causal_bounds_core::spec::{Effect, Range, Report, from_json};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::{Value, json};
@@ -103,12 +103,22 @@ pub fn assert_near(found: (f64, f64), expected: (f64, f64), within: f64) {
     );
 }
 
-/// The share of simulated tables whose first interval holds the truth.
-pub fn coverage(repeats: u64, truth: f64, changes: &Value, sample: impl Fn(u64) -> Table) -> f64 {
+/// The share of simulated tables whose first interval holds the truth and is no wider than `widest`.
+pub fn coverage(
+    repeats: u64,
+    (truth, widest): (f64, f64),
+    changes: &Value,
+    sample: impl Fn(u64) -> Table,
+) -> f64 {
+    let mut changes = changes.clone();
+    changes["sensitivity"] = json!(false);
     let holds = |seed: &u64| {
-        effect(&sample(*seed), changes.clone())
+        let ends = effect(&sample(*seed), changes.clone())
             .interval
-            .is_some_and(|range| range.contains(truth))
+            .map(Range::ends);
+        ends.is_some_and(|(lower, upper)| {
+            lower <= truth && truth <= upper && upper - lower <= widest
+        })
     };
     (0..repeats).filter(holds).count() as f64 / repeats as f64
 }

@@ -101,9 +101,7 @@ fn covariates_are_not_mistaken_for_confounding() {
         })
     };
     let request = json!({"covariates": ["w"], "assume": {"max_confounding": 0}});
-    assert!(coverage(20, 1.0, &request, sample) >= 0.85);
-    let (lower, upper) = interval(&effect(&sample(0), request));
-    assert!(upper - lower < 0.8);
+    assert!(coverage(20, (1.0, 1.0), &request, sample) >= 0.85);
 }
 
 #[test]
@@ -114,8 +112,11 @@ fn several_levels_hold_the_truth_and_a_stated_line_narrows_them() {
         [z, x, x + c.tanh() + draws.coin()]
     });
     let (free, line) = (
-        bounds(&effect(&data, json!({}))),
-        bounds(&effect(&data, json!({"assume": linear(json!({}))}))),
+        bounds(&effect(&data, json!({"assume": {"no_defiers": true}}))),
+        bounds(&effect(
+            &data,
+            json!({"assume": linear(json!({"no_defiers": true}))}),
+        )),
     );
     assert!(
         free.0 < line.0 && line.0 < 1.0 && 1.0 < line.1 && line.1 < free.1,

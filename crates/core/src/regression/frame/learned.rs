@@ -62,7 +62,10 @@ impl Learned {
         let predictions = targets
             .each_row()
             .map(|target| crossfit.predict(target, None, control));
-        (learned.predictions, learned.versions) = (predictions.try_collect()?, crossfit.versions());
+        let predictions: Vec<Predictions> = predictions.try_collect()?;
+        if frame.is_improved_by(&predictions, targets, control)? {
+            (learned.predictions, learned.versions) = (predictions, crossfit.versions());
+        }
         Ok(learned)
     }
 
@@ -148,6 +151,27 @@ impl Frame {
         self.absorbed
             .as_ref()
             .map_or(0, |(fixed_effects, _)| fixed_effects.parameters())
+    }
+
+    /// Whether any prediction adds to the series terms, by Schwarz's criterion. If none does, each misses less than
+    /// log(n)/n of its target's variance, a product of two such errors is far below sampling error, and the
+    /// predictions would add only noise.
+    fn is_improved_by(
+        &self,
+        predictions: &[Predictions],
+        mut both: Matrix,
+        control: &Control,
+    ) -> Result<bool> {
+        let count = predictions.len();
+        predictions
+            .iter()
+            .for_each(|predictions| both.push(&predictions.full));
+        self.partial_out(&mut both, control)?;
+        let gram = passes::gram(self.weights(), 2 * count, control, |rows| both.slice(rows))?;
+        let least = (self.independent_rows.ln() / self.independent_rows).sqrt();
+        Ok((0..count).zip(count..).any(|(target, own)| {
+            gram[(target, own)] > least * (gram[(target, target)] * gram[(own, own)]).sqrt() + 1e-12
+        }))
     }
 
     /// The instruments, or when they outnumber the causes, the combination that predicts each cause.

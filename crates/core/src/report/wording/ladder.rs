@@ -24,7 +24,7 @@ pub fn rung(asked: &Request, neighbour: Neighbour) -> Rung {
         Step::RankInvariance => "If the instrument never reorders individuals",
         Step::HomogeneousEffects => "If hidden causes do not change the effect",
         Step::StraightLine => {
-            "If the effect is one straight line for everyone (two-stage least squares)"
+            "If the effect is one straight line for everyone (as in two-stage least squares)"
         }
     };
     let (asked, own) = (json!(asked), json!(neighbour.request));
