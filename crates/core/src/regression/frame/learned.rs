@@ -56,8 +56,9 @@ impl Learned {
             &frame.causes.values,
             &frame.instrument_indices(control)?,
         ]);
-        if let Some(fixed_effects) = &learned.fixed_effects {
-            fixed_effects.absorb(&mut targets, control)?;
+        // The learners know nothing of fixed effects, so they then learn what those and the series leave.
+        if learned.fixed_effects.is_some() {
+            frame.partial_out(&mut targets, control)?;
         }
         let predictions = targets
             .each_row()
