@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import random_graph_models
 import random_models
 from harness import Array, Json, Service, ends, print_header, print_row, serving
 from random_models import Generator, Study
@@ -20,6 +21,8 @@ FAMILIES: dict[str, Callable[[Generator, Generator], Study]] = {
     "instrument": random_models.instrumented,
     "instrument-covariates": random_models.instrumented_with_covariates,
     "adjustment": random_models.adjusted,
+    "front-door": random_graph_models.front_door,
+    "sequence": random_graph_models.sequence,
 }
 HEADLINE = "the default"
 

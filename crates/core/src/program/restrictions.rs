@@ -76,7 +76,7 @@ impl Restrictions {
             assume,
             vec![Line {
                 cause: 0,
-                anchor: vec![0.0],
+                anchor: vec![0.0; frame.causes.len()],
                 places,
             }],
         )

@@ -198,6 +198,18 @@ fn a_treatment_of_three_labels_is_answered() {
         &data,
         json!({"design": design, "at": [{"x": "pill"}], "versus": {"x": "none"}}),
     );
+    let design = json!({"type": "mediator", "mediators": ["m"]});
+    let m = numbers(&drawn, "y")
+        .iter()
+        .zip(0..)
+        .map(|(y, row)| y + f64::from(row).sin());
+    let mut mediated = data.clone();
+    mediated.columns.push(Column::numbers("m", m.collect()));
+    let through = effect(
+        &mediated,
+        json!({"design": design, "at": [{"x": "pill"}], "versus": {"x": "none"}, "assume": {"max_confounding": 1}}),
+    );
+    assert!(through.status == Status::Bounded && through.bounds.unwrap().contains(2.0));
     assert!(manski.bounds.unwrap().contains(2.0) && manski.status == Status::Bounded);
 }
 

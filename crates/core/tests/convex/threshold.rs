@@ -91,6 +91,20 @@ fn a_false_direction_is_rejected() {
 }
 
 #[test]
+fn an_event_that_an_arm_never_shows_is_not_ruled_out() {
+    let mut row = 0;
+    let data = table(["z", "x", "y"], 400, 1, |_| {
+        row += 1;
+        [f64::from(row % 2), f64::from(row % 2), f64::from(row == 1)]
+    });
+    let (lower, upper) = interval(&effect(&data, json!({"at": [{"x": 0}], "versus": null})));
+    assert!(
+        lower == 0.0 && (0.005..0.03).contains(&upper),
+        "{lower} {upper}"
+    );
+}
+
+#[test]
 fn covariates_are_not_mistaken_for_confounding() {
     let sample = |seed| {
         table(["w", "z", "x", "y"], 1_000, seed, |draws| {

@@ -1,13 +1,15 @@
 //! For each group of the instruments: how the treatment and outcome would be distributed if the
 //! whole population, with its own mix of covariates, were in that group.
 
-use itertools::{Itertools, iproduct};
+use itertools::{Itertools, iproduct, izip};
 
 use super::groups::Groups;
 use crate::Result;
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
+use crate::data::variables::Unit;
+use crate::methods::convex::types::least_variance;
 use crate::regression::covariates::Covariates;
 use crate::regression::frame::Frame;
 use crate::regression::partialled::Partialled;
@@ -71,6 +73,7 @@ pub struct Masses {
     pub unconfounded: Vec<f64>,
     /// How far some group falls short of being able to stand for the covariates' mix.
     pub imbalance: f64,
+    pub degrees_of_freedom: f64,
 }
 
 /// Regressions on the covariates: of the indicators and masses within each group, and of the outcome within each level.
@@ -144,7 +147,20 @@ impl Masses {
         let covariance = frame.sampling.covariance(places.len(), control, |rows| {
             fits.influence(&values, &pulls, rows)
         })?;
-        let mut covariance = covariance.map(|entry| entry * frame.sampling.correction(1));
+        let (inflation, degrees_of_freedom) = fits.inflation(control)?;
+        let mut covariance = covariance.map(|entry| entry * inflation);
+        let furthest = frame
+            .outcome
+            .row(0)
+            .iter()
+            .fold(0.0, |most, value| value.abs().max(most));
+        for (group, level) in iproduct!(0..groups.len(), 0..levels) {
+            let (at, rows) = (
+                places.mass(group, level),
+                groups.shares[group] * frame.sampling.effective,
+            );
+            covariance[(at, at)] += least_variance(furthest, rows) / levels as f64;
+        }
         for (group, level) in places.cuts() {
             let at = places.below(group, level);
             covariance[(at, at)] +=
@@ -162,6 +178,7 @@ impl Masses {
             without_instrument,
             unconfounded,
             imbalance,
+            degrees_of_freedom,
         })
     }
 }
@@ -224,6 +241,26 @@ impl<'a> Fits<'a> {
         };
         fits.by_level = (0..levels).map(in_level).try_collect()?;
         Ok(fits)
+    }
+
+    /// How far few or uneven clusters and dominant weights hide the error of the outcome's slope in what is assigned.
+    fn inflation(&self, control: &Control) -> Result<(f64, f64)> {
+        let frame = self.frame;
+        let assigned = if self.groups.len() > 1 {
+            &self.groups.of_row
+        } else {
+            self.level_of_row
+        };
+        let mut k: Vec<f64> = assigned.iter().map(|&code| f64::from(code)).collect();
+        Unit::standardise(&mut k, frame.weights());
+        let outcome = frame.outcome.row(0);
+        let slope: f64 = izip!(&k, outcome, frame.weights())
+            .map(|(k, y, weight)| k * y * weight)
+            .sum();
+        let influence: Vec<f64> = izip!(&k, outcome)
+            .map(|(k, y)| k * (y - slope * k))
+            .collect();
+        (frame.sampling).inflation(&k, &influence, frame.absorbed_terms(), control)
     }
 
     /// Indicators of being at or below each level but the last, then the outcome and some instruments at each level.

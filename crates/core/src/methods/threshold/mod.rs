@@ -100,7 +100,8 @@ pub fn formulate(frame: &Frame, study: &Study, control: &Control) -> Result<Form
     };
     program.degrees_of_freedom = frame
         .sampling
-        .degrees_of_freedom(groups.len() * frame.covariates.len());
+        .degrees_of_freedom(groups.len() * frame.covariates.len())
+        .min(masses.degrees_of_freedom);
     program.observations = frame.sampling.effective;
 
     let mut notes = describe(request, &groups, &masses, observed);

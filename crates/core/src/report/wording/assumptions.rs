@@ -94,7 +94,7 @@ impl Names<'_> {
             SingletonsLeftOut { rows } => format!("The {rows} rows that are alone in a label of {} are left out, since their own shift would fit them exactly.", listed(&request.fixed_effects)),
             RowsMissingAtRandom { rows } => format!("The {rows} rows left out for a missing value or a zero weight do not differ from the rest in any way that matters."),
 
-            RankInvariance => format!("Individuals keep their rank in {causes} whatever the value of {instruments}, and that rank carries the confounding."),
+            RankInvariance => format!("Rank invariance: individuals keep their rank in {causes} whatever the value of {instruments}, and that rank carries the confounding."),
             InstrumentModels => {
                 let ranks = format!("individuals keep their rank in {causes} whatever the value of {instruments}");
                 let alike = format!("hidden causes shift {outcome} but not the effect of {causes} on it");
