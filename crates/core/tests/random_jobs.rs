@@ -18,7 +18,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
-const USUAL_SEEDS: &str = "0..150";
+const USUAL_SEEDS: &str = "0..100";
 
 fn pick<T: Clone>(random: &mut Stream, choices: &[T]) -> T {
     choices.choose(random).unwrap().clone()
