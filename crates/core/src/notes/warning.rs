@@ -38,6 +38,7 @@ pub enum Warning {
     CovariatesDoNotOverlap,
 
     // The compliers' method.
+    CompliersRefuted,
     InstrumentFixedByCovariates {
         share: f64,
     },

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, MinMaxResult};
 use serde::{Deserialize, Serialize};
 
+use super::reduce::implied_design;
 use crate::Result;
 use crate::control::Control;
 use crate::data::study::{Attrition, Study, count_distinct};
@@ -42,7 +43,10 @@ impl Context {
             versus: study.versus.clone(),
             attrition: study.attrition.clone(),
             linear: match study.request.assume.missing_outcomes {
-                MissingOutcomes::AtRandom => compare(study, control)?,
+                MissingOutcomes::AtRandom => match implied_design(study.request) {
+                    Some(design) => compare(&study.restated(&design), control)?,
+                    None => compare(study, control)?,
+                },
                 _ => Linear::default(),
             },
         })

@@ -272,7 +272,11 @@ impl Plan {
     fn climb(&self, table: &Table, findings: &mut Findings, control: &Control) -> Result<()> {
         let is_rejected = (findings.effects.iter()).any(|e| e.status == Status::Rejected);
         for (step, plan) in &self.rungs {
-            if matches!(step, Step::Without(_)) && !is_rejected {
+            // The compliers' effect rests on the design too.
+            let is_refuted = is_rejected && self.choice.request.assume.is_empty();
+            if matches!(step, Step::Without(_)) && !is_rejected
+                || *step == Step::Compliers && is_refuted
+            {
                 continue;
             }
             let own = self

@@ -64,7 +64,9 @@ fn a_trial_shows_its_compliers_unasked() {
         json!({"type": "graph", "graph": "z -> x; x -> y; x <-> y"}),
     ] {
         let request = json!({"design": design, "count": "n", "method": {"type": "auto"}});
-        let ladder = job(&exact_trial(), request.clone()).ladder;
+        let report = job(&exact_trial(), request.clone());
+        let (ladder, two_stage) = (report.ladder, report.comparisons.two_stage.unwrap());
+        assert!((two_stage["x"].estimate - 0.4).abs() < 1e-9);
         let rung = ladder
             .iter()
             .find(|rung| rung.title.contains("compliers"))
@@ -227,4 +229,19 @@ fn what_has_no_compliers_is_refused() {
     ] {
         assert_eq!(refused(try_compliers(&data, changes)), field);
     }
+}
+
+#[test]
+fn an_impossible_effect_is_rejected() {
+    let data = table(["z", "x", "y"], 4_000, 5, |draws| {
+        let z = draws.coin();
+        let x = f64::from(draws.0.random_bool(0.1 + 0.2 * z));
+        [z, x, f64::from(draws.0.random_bool(0.05 + 0.9 * z))]
+    });
+    let report = compliers(&data, json!({}));
+    assert!(
+        report.effects[0].interval.is_none() && report.warning_details[0].code == "design_refuted"
+    );
+    let ladder = job(&data, json!({"method": {"type": "auto"}})).ladder;
+    assert!(ladder.iter().all(|rung| !rung.title.contains("compliers")));
 }

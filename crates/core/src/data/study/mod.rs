@@ -16,7 +16,7 @@ use crate::data::table::{Column, MISSING_LABEL, Table, Values, find_name};
 use crate::spec::{Assignment, Level, MissingOutcomes, Request};
 use crate::{Error, Result, refuse, threads};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Study<'a> {
     pub request: &'a Request,
     /// The columns used, with no missing value but the outcomes that `missing_outcomes` keeps. The rows of a cluster lie together. Only the
@@ -154,6 +154,14 @@ impl<'a> Study<'a> {
         }
         (study.at, study.versus) = interventions::resolve(&study)?;
         Ok(study)
+    }
+
+    /// The same rows and interventions, for a request that gives their columns other roles.
+    pub fn restated(&self, request: &'a Request) -> Self {
+        Self {
+            request,
+            ..self.clone()
+        }
     }
 
     /// Just these rows, in this order, taken as independent.

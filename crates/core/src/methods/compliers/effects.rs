@@ -54,15 +54,15 @@ impl<'a> Ratios<'a> {
         let versus = study.versus.as_ref();
         if estimand.is_slope() || versus.is_some() && !estimand.is_ratio() {
             let moved = self.outcome_score(&self.outcome.values, control)?;
-            let (estimate, ends) = self.divided(&moved, &self.uptake, Some((-1.0, 1.0)));
+            let slope = self.divided(&moved, &self.uptake, Some((-1.0, 1.0)));
             let effect = |at: &Assignment| {
                 let step = match versus {
                     Some(versus) => self.dose(at, "at")? - self.dose(versus, "versus")?,
                     None => self.treatment.range.recip(),
                 };
                 Ok(match step == 0.0 {
-                    true => effect(at, 0.0, (0.0, 0.0), |zero| zero),
-                    false => effect(at, estimate, ends, |slope| slope * step * range),
+                    true => Quotient::exactly(0.0).effect(at, |zero| zero),
+                    false => slope.effect(at, |slope| slope * step * range),
                 })
             };
             return study.at.iter().map(effect).collect();
@@ -89,19 +89,18 @@ impl<'a> Ratios<'a> {
                 .map(|versus| self.dose(versus, "versus"))
                 .transpose()?
             else {
-                let (estimate, ends) =
-                    self.divided(&levels[dose as usize], &self.uptake, Some((0.0, 1.0)));
-                return Ok(effect(at, estimate, ends, |share| least + share * range));
+                let share = self.divided(&levels[dose as usize], &self.uptake, Some((0.0, 1.0)));
+                return Ok(share.effect(at, |share| least + share * range));
             };
-            let (estimate, ends) = match dose == base {
-                true => (1.0, (1.0, 1.0)),
+            let ratio = match dose == base {
+                true => Quotient::exactly(1.0),
                 false => self.divided(
                     &from_zero(dose),
                     &from_zero(base),
                     (least >= 0.0).then_some((0.0, f64::INFINITY)),
                 ),
             };
-            Ok(effect(at, estimate, ends, |ratio| ratio))
+            Ok(ratio.effect(at, |ratio| ratio))
         };
         study.at.iter().map(effect).collect()
     }
@@ -137,43 +136,54 @@ impl<'a> Ratios<'a> {
     }
 
     /// `possible` limits the interval when treatment and outcome both take two values.
-    fn divided(
-        &self,
-        top: &Score,
-        bottom: &Score,
-        possible: Option<(f64, f64)>,
-    ) -> (f64, (f64, f64)) {
+    fn divided(&self, top: &Score, bottom: &Score, possible: Option<(f64, f64)>) -> Quotient {
         let (lower, upper) = top.over(bottom, &self.jackknife, self.study.request.confidence);
-        let estimate = top.value / bottom.value;
-        match possible.filter(|_| self.treatment.is_two_valued && self.outcome.is_two_valued) {
-            // An interval wholly beyond them is a sign of a false design, which must stay in sight.
-            Some((least, most)) if !(upper <= least || lower >= most) => (
-                estimate.clamp(least, most),
-                (lower.max(least), upper.min(most)),
-            ),
-            _ => (estimate, (lower, upper)),
+        let (least, most) = possible
+            .filter(|_| self.treatment.is_two_valued && self.outcome.is_two_valued)
+            .unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+        let stretched = (top.value + top.allowance) / (bottom.value + bottom.allowance);
+        let has_learners = top.allowance != 0.0 || bottom.allowance != 0.0;
+        Quotient {
+            estimate: (top.value / bottom.value).clamp(least, most),
+            ends: [lower.max(least), upper.min(most)],
+            stretched: has_learners.then(|| stretched.clamp(least, most)),
         }
     }
 }
 
-fn effect(
-    at: &Assignment,
+struct Quotient {
     estimate: f64,
-    ends: (f64, f64),
-    to_user: impl Fn(f64) -> f64,
-) -> Effect {
-    let (one, other) = (to_user(ends.0), to_user(ends.1));
-    let (estimate, interval) = (
-        to_user(estimate),
-        Range::new(one.min(other), one.max(other)),
-    );
-    let (status, bounds) = match estimate.is_finite() {
-        true => (Status::Bounded, Range::new(estimate, estimate)),
-        false => (Status::Unbounded, interval),
-    };
-    Effect {
-        bounds: Some(bounds),
-        interval: Some(interval),
-        ..Effect::new(at.clone(), status)
+    /// They cross when no possible value fits the data.
+    ends: [f64; 2],
+    /// The estimate, with the allowances for the learners' bias.
+    stretched: Option<f64>,
+}
+
+impl Quotient {
+    fn exactly(value: f64) -> Self {
+        Self {
+            estimate: value,
+            ends: [value; 2],
+            stretched: None,
+        }
+    }
+
+    fn effect(&self, at: &Assignment, to_user: impl Fn(f64) -> f64) -> Effect {
+        if self.ends[0] > self.ends[1] {
+            return Effect::new(at.clone(), Status::Rejected);
+        }
+        let between = |[a, b]: [f64; 2]| Range::new(a.min(b), a.max(b));
+        let (estimate, interval) = (to_user(self.estimate), between(self.ends.map(&to_user)));
+        let (status, bounds) = match estimate.is_finite() {
+            true => (Status::Bounded, between([estimate; 2])),
+            false => (Status::Unbounded, interval),
+        };
+        Effect {
+            bounds: Some(bounds),
+            interval: Some(interval),
+            drift_allowance: (self.stretched)
+                .map(|stretched| between([0.0, to_user(stretched) - estimate])),
+            ..Effect::new(at.clone(), status)
+        }
     }
 }

@@ -18,7 +18,7 @@ use crate::program::WEAK;
 use crate::regression::crossfit::Crossfit;
 use crate::regression::fixed_effects::{MOST_CROSSED_LABELS, Span};
 use crate::regression::frame::{MOST_INSTRUMENT_TERMS, enough_rows, term_count, validate_outcome};
-use crate::spec::{Belief, Method, Population, Request};
+use crate::spec::{Belief, Method, Population, Request, Status};
 use crate::{Error, Result, refuse};
 use arms::Arms;
 use effects::Ratios;
@@ -176,6 +176,8 @@ impl Estimator for Compliers {
                 diagnostics: vec![Diagnostic::Compliers(compliers)],
                 ..Findings::default()
             };
+            let is_rejected = (findings.effects.iter()).any(|e| e.status == Status::Rejected);
+            (findings.warnings).extend(is_rejected.then_some(Warning::CompliersRefuted));
             let f = if f.is_nan() { 0.0 } else { f };
             (findings.diagnostics).extend((f < 1e12).then_some(Diagnostic::FirstStageStrength(f)));
             (findings.warnings).extend((f < WEAK).then_some(Warning::WeakInstruments { f }));

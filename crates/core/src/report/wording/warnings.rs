@@ -70,6 +70,7 @@ AssumptionsStrained { std_errors } => ("assumptions_strained", &[STATED], format
 SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
             CovariatesDoNotOverlap => ("poor_overlap", &["covariates", "given"], format!("Some values of the covariates never occur with some values of {instruments}, so the answer borrows from other rows for them. Merge rare labels, or use `given` to keep to where they overlap.")),
 
+            CompliersRefuted => ("design_refuted", &[INSTRUMENTS], format!("The data refute the design: {instruments} moves {outcome} more than its compliers could account for. It acts in some other way too, or there are defiers.")),
             InstrumentFixedByCovariates { share } => ("poor_overlap", &["covariates", INSTRUMENTS], format!("For about {}% of the population the covariates all but fix {instruments}. The data say nothing of compliers there, so the effect is that on the others.", percent(share))),
 
             GraphRefuted { pair: [a, b], given } => {
