@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure::*};
+use faer::linalg::solvers::Solve;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use multiversion::multiversion;
@@ -346,6 +347,23 @@ impl Matrix {
             Self::of_columns(factors.thin_R()),
             Self::of_columns(factors.compute_thin_Q().as_ref()),
         )
+    }
+
+    /// `selfᵀ · self`.
+    pub fn gram(&self) -> Self {
+        let mut gram = Self::zeros(self.columns, self.columns);
+        gram.add_product((0, 0), self.view().transpose(), self.view());
+        gram
+    }
+
+    /// Solves systems in a symmetric matrix that is positive semidefinite, to within its rounding.
+    pub fn solver(mut self) -> Option<impl Fn(Vec<f64>) -> Vec<f64>> {
+        (0..self.rows).for_each(|at| self[(at, at)] = self[(at, at)] * (1.0 + 1e-14) + 1e-12);
+        let factor = self.view().transpose().llt(Side::Lower).ok()?;
+        Some(move |mut values: Vec<f64>| {
+            factor.solve_in_place(faer::ColMut::from_slice_mut(&mut values).as_mat_mut());
+            values
+        })
     }
 
     /// The inverse of a lower triangular matrix.

@@ -1,8 +1,9 @@
-//! A linear objective over half-spaces and second-order cones, handed to Clarabel.
+//! A linear objective over half-spaces and second-order cones.
 
 use clarabel::algebra::CscMatrix;
 use clarabel::solver::{DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
 
+use super::dense;
 use super::rotation::Rotation;
 use crate::algebra::matrix::dot;
 
@@ -122,6 +123,10 @@ impl Conic {
     }
 
     fn solve_as_it_stands(&self) -> Outcome {
+        dense::solve(self).unwrap_or_else(|| self.solve_by_clarabel())
+    }
+
+    pub(super) fn solve_by_clarabel(&self) -> Outcome {
         match self.solve_with(DefaultSettings {
             verbose: false,
             ..DefaultSettings::default()

@@ -5,6 +5,7 @@
 
 mod answer;
 mod conic;
+mod dense;
 mod inequalities;
 pub mod restrictions;
 mod rotation;

@@ -257,7 +257,7 @@ fn a_heaped_treatment_may_have_differing_effects() {
     assert!(
         coverage(
             20,
-            (3.0, 2.5),
+            (3.0, 5.0),
             &json!({"at": [{"x": 3}], "versus": null}),
             sample
         ) >= 0.9

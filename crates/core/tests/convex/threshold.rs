@@ -95,7 +95,11 @@ fn an_event_that_an_arm_never_shows_is_not_ruled_out() {
     let mut row = 0;
     let data = table(["z", "x", "y"], 400, 1, |_| {
         row += 1;
-        [f64::from(row % 2), f64::from(row % 2), f64::from(row == 1)]
+        [
+            f64::from(row % 2 + 1),
+            f64::from(row % 2),
+            f64::from(row == 1),
+        ]
     });
     let (lower, upper) = interval(&effect(&data, json!({"at": [{"x": 0}], "versus": null})));
     assert!(
