@@ -6,7 +6,7 @@ use rand_distr::StandardNormal;
 use tch::{Device, Kind, Tensor};
 
 use super::layout::{Layout, Mechanism};
-use crate::learning::{Mlp, Stack};
+use crate::learning::{Mlp, Stack, Stacked};
 use crate::tensors::Tensors;
 use causal_bounds_core::algebra::matrix::Matrix;
 use causal_bounds_core::random::Stream;
@@ -48,6 +48,12 @@ pub struct Models<'a> {
 /// Each variable, `[problems, 1, points]`.
 pub type Values = Vec<Tensor>;
 
+impl Stacked for Models<'_> {
+    fn stacks(&self) -> impl Iterator<Item = &Stack> {
+        self.stacks.iter()
+    }
+}
+
 impl<'a> Models<'a> {
     /// `problems` copies of one model, which has a network for each mechanism.
     pub fn new(layout: &'a Layout, networks: &[Mlp], problems: usize, device: Device) -> Self {
@@ -64,13 +70,6 @@ impl<'a> Models<'a> {
             layout,
             stacks: networks.iter().map(stack).collect(),
             constants: layout.mechanisms.iter().map(constants).collect(),
-        }
-    }
-
-    /// Moves each model part of the way to its twin in `other`. `share` is one number, or `[problems, 1]`.
-    pub fn approach(&self, other: &Self, share: &Tensor) {
-        for (own, other) in self.stacks.iter().zip(&other.stacks) {
-            let _ = own.weights().lerp_tensor_(&other.weights(), share);
         }
     }
 

@@ -7,7 +7,7 @@ use tch::{Device, Tensor};
 use super::kernel::{Distance, Kernel};
 use super::layout::Layout;
 use super::models::{self, Models, Values};
-use crate::learning::{Adam, Mlp, numbers};
+use crate::learning::{Descent, Mlp, numbers};
 use crate::runtime::torch_device;
 use causal_bounds_core::Result;
 use causal_bounds_core::algebra::matrix::Matrix;
@@ -23,8 +23,6 @@ pub const BATCH: usize = 256;
 pub const AUDIT: usize = 32_768;
 pub const LOOK: usize = 4_096;
 const BLOCK: i64 = 512;
-/// The running average of the weights reaches back about this many steps.
-const AVERAGED_STEPS: f32 = 20.0;
 
 const FIT_ROUNDS: usize = 30;
 const FIT_STEPS: usize = 100;
@@ -83,14 +81,18 @@ impl Program {
 
     /// Fits the model to the data, and gives its squared distance in multiples of the slack.
     pub fn fit(&mut self, control: &Control) -> Result<f64> {
-        let mut descent = Descent::new(self, 1, stream(self.seed, "generative fit", &[]), control)?;
+        let (judge, mut rng) = (
+            Judge::new(self, control)?,
+            stream(self.seed, "generative fit", &[]),
+        );
+        let mut descent = judge.descent(1);
         let (mut best, mut networks) = (f64::MAX, self.networks.clone());
         for round in 0..FIT_ROUNDS {
             let rate = FIT_RATE / (1.0 + round as f64 / 3.0);
-            descent.round(FIT_STEPS, 2 * BATCH, rate, control, |_, _, _, distance| {
-                distance
+            descent.round(FIT_STEPS, rate, control, |models| {
+                judge.batch(models, 2 * BATCH, &mut rng).2
             })?;
-            let distance = descent.audit(&descent.average, AUDIT, None).distances[0];
+            let distance = judge.audit(&descent.average, AUDIT, None).distances[0];
             if distance < best {
                 let stacks = descent.average.stacks.iter();
                 (best, networks) = (
@@ -116,55 +118,49 @@ pub struct Audit {
     pub effects: Vec<f64>,
 }
 
-pub struct Descent<'a> {
+/// Measures how far models are from the data.
+pub struct Judge<'a> {
     program: &'a Program,
-    models: Models<'a>,
-    /// The models with their weights averaged over recent steps. These are the ones that are judged.
-    pub average: Models<'a>,
     pub device: Device,
-    adam: Adam,
     distance: Distance,
     /// Never trained on, and the same in every task.
     audit_noise: Tensor,
-    /// See [`Descent::anchored`].
+    /// See [`Judge::anchored`].
     anchor: Option<(Models<'a>, Tensor)>,
-    rng: Stream,
 }
 
-impl<'a> Descent<'a> {
-    pub fn new(
-        program: &'a Program,
-        problems: usize,
-        rng: Stream,
-        control: &Control,
-    ) -> Result<Self> {
+impl<'a> Judge<'a> {
+    pub fn new(program: &'a Program, control: &Control) -> Result<Self> {
         let device = torch_device(control.device)?;
-        let start = || Models::new(&program.layout, &program.networks, problems, device);
-        let (models, mut audit_rng) = (start(), stream(program.seed, "generative audit", &[]));
+        let mut rng = stream(program.seed, "generative audit", &[]);
         Ok(Self {
-            adam: Adam::new(&models.stacks),
-            average: start(),
             anchor: None,
             distance: program.kernel.on(device),
-            audit_noise: models::noise(
-                &program.layout,
-                &program.rows,
-                AUDIT,
-                &mut audit_rng,
-                device,
-            ),
+            audit_noise: models::noise(&program.layout, &program.rows, AUDIT, &mut rng, device),
             program,
-            models,
             device,
-            rng,
         })
+    }
+
+    /// Copies of the fitted model.
+    pub fn fitted(&self, problems: usize) -> Models<'a> {
+        Models::new(
+            &self.program.layout,
+            &self.program.networks,
+            problems,
+            self.device,
+        )
+    }
+
+    pub fn descent(&self, problems: usize) -> Descent<Models<'a>> {
+        Descent::new(self.fitted(problems), self.fitted(problems), self.device)
     }
 
     /// Measures every model against the fitted one, whose gaps are known well. On the same draws
     /// the two err alike, so most of the draws' error cancels.
     pub fn anchored(self) -> Self {
         let _guard = tch::no_grad_guard();
-        let fitted = Models::new(&self.program.layout, &self.program.networks, 1, self.device);
+        let fitted = self.fitted(1);
         let blocks = self.audit_noise.split(BLOCK, 1);
         let gaps = blocks
             .iter()
@@ -186,27 +182,18 @@ impl<'a> Descent<'a> {
         }
     }
 
-    /// Takes `steps` down `loss`, which is given the models, noise, natural values and distances.
-    pub fn round(
-        &mut self,
-        steps: usize,
-        batch: usize,
-        rate: f64,
-        control: &Control,
-        loss: impl Fn(&Models, &Tensor, &Values, Tensor) -> Tensor,
-    ) -> Result<()> {
+    /// Fresh noise, the natural values that it gives, and each model's distance by them.
+    pub fn batch(
+        &self,
+        models: &Models,
+        draws: usize,
+        rng: &mut Stream,
+    ) -> (Tensor, Values, Tensor) {
         let Program { layout, rows, .. } = self.program;
-        let newest_share = Tensor::from(AVERAGED_STEPS.recip()).to_device(self.device);
-        for _ in 0..steps {
-            control.check()?;
-            let noise = models::noise(layout, rows, batch, &mut self.rng, self.device);
-            let natural = self.models.natural(&noise);
-            let distance = self.distance.of(&self.gaps(&noise, &natural));
-            self.adam
-                .step(&loss(&self.models, &noise, &natural, distance), rate);
-            self.average.approach(&self.models, &newest_share);
-        }
-        Ok(())
+        let noise = models::noise(layout, rows, draws, rng, self.device);
+        let natural = models.natural(&noise);
+        let distance = self.distance.of(&self.gaps(&noise, &natural));
+        (noise, natural, distance)
     }
 
     /// Judges `models` on `draws` of the audit's noise.

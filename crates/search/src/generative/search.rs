@@ -4,16 +4,16 @@ use itertools::{Itertools, izip};
 use tch::Tensor;
 
 use super::models::{Models, Values, on};
-use super::program::{AUDIT, BATCH, Descent, LOOK, Program};
-use crate::learning::{Lagrangian, Penalty, Run, Side};
+use super::program::{AUDIT, BATCH, Judge, LOOK, Program};
+use crate::learning::{Lagrangian, Penalty, Run, Side, Stacked};
 use causal_bounds_core::Result;
 use causal_bounds_core::algebra::matrix::Matrix;
 use causal_bounds_core::control::Control;
 use causal_bounds_core::random::stream;
 use causal_bounds_core::spec::GenerativeSettings;
 
-/// Interventions in one task. Both sides of each share its stack.
-const INTERVENTIONS_PER_TASK: usize = 3;
+/// Interventions in one task. Each side has its own tasks, so even one contrast uses two cores.
+const INTERVENTIONS_PER_TASK: usize = 6;
 const RATE: f64 = 0.004;
 /// The constraint is on the squared distance in multiples of the slack, and the effect is in
 /// standard deviations, so multipliers are of the order of the range's width.
@@ -37,7 +37,7 @@ const RETREATS: [f64; 2] = [0.03, 0.08];
 const CHECKPOINTS: [f64; 5] = [0.0, 0.25, 0.5, 0.7, 0.85];
 
 pub fn tasks(program: &Program, settings: &GenerativeSettings) -> usize {
-    program.at.len().div_ceil(INTERVENTIONS_PER_TASK) * settings.restarts
+    2 * program.at.len().div_ceil(INTERVENTIONS_PER_TASK) * settings.restarts
 }
 
 /// Each run, with the index of its intervention.
@@ -47,12 +47,18 @@ pub fn search(
     task: usize,
     control: &Control,
 ) -> Result<Vec<(usize, Run)>> {
-    let first = task / settings.restarts * INTERVENTIONS_PER_TASK;
+    let first = task / 2 / settings.restarts * INTERVENTIONS_PER_TASK;
     let interventions = first..program.at.len().min(first + INTERVENTIONS_PER_TASK);
-    let problems = interventions.cartesian_product(Side::BOTH).collect_vec();
-    let rng = stream(program.seed, "generative search", &[task]);
-    let mut descent = Descent::new(program, problems.len(), rng, control)?.anchored();
-    let (device, treated) = (descent.device, &program.treated);
+    let problems = interventions
+        .map(|index| (index, Side::BOTH[task % 2]))
+        .collect_vec();
+    let mut rng = stream(program.seed, "generative search", &[task]);
+    let judge = Judge::new(program, control)?.anchored();
+    let (mut descent, device, treated) = (
+        judge.descent(problems.len()),
+        judge.device,
+        &program.treated,
+    );
     let column = |values: Vec<f64>| on(device, &Matrix::from_points(values.len(), &[values]));
     let stacked =
         |points: Vec<&Vec<f64>>| on(device, &Matrix::from_rows(treated.len(), points)).unsqueeze(2);
@@ -74,9 +80,9 @@ pub fn search(
     let signs = problems.iter().map(|(_, side)| -side.sign()).collect_vec();
     let sign = column(signs.clone()).view([-1]);
 
-    let start = || Models::new(&program.layout, &program.networks, problems.len(), device);
+    let start = || judge.fitted(problems.len());
     let best = start();
-    let mut reached = descent.audit(&best, LOOK, Some(&effect)).effects;
+    let mut reached = judge.audit(&best, LOOK, Some(&effect)).effects;
     let mut reached_earlier = reached.clone();
     let mut lagrangian = Lagrangian::new(PENALTY);
     lagrangian.update(&column(vec![FIRST_EXCESS; problems.len()]));
@@ -99,13 +105,13 @@ pub fn search(
         // One batch's distance is too noisy to square, so the penalty uses the last look's.
         let force = lagrangian.force(&excess).clamp_min(LEAST_FORCE).view([-1]);
         let rate = RATE * (1.0 - 0.8 * done);
-        let loss = |models: &Models, noise: &Tensor, natural: &Values, distance| {
+        descent.round(settings.steps_per_round, rate, control, |models| {
+            let (noise, natural, distance) = judge.batch(models, BATCH, &mut rng);
             let few = |all: &Tensor| all.narrow(-1, 0, EFFECT_DRAWS);
-            &sign * effect(models, &few(noise), &natural.iter().map(few).collect())
+            &sign * effect(models, &few(&noise), &natural.iter().map(few).collect())
                 + &force * distance
-        };
-        descent.round(settings.steps_per_round, BATCH, rate, control, loss)?;
-        let look = descent.audit(&descent.average, LOOK, Some(&effect));
+        })?;
+        let look = judge.audit(&descent.average, LOOK, Some(&effect));
         let gains = izip!(&look.distances, look.effects, &mut reached, &signs);
         let is_better = gains.map(|(&distance, effect, reached, sign)| {
             let is_better = distance <= 1.0 && sign * effect < sign * *reached;
@@ -117,7 +123,7 @@ pub fn search(
         lagrangian.update(&excess);
     }
 
-    let mut audit = descent.audit(&best, AUDIT, Some(&effect));
+    let mut audit = judge.audit(&best, AUDIT, Some(&effect));
     let nudges = RETREATS.map(|share| (&checkpoints[0], share));
     for (earlier, retreat) in nudges
         .into_iter()
@@ -132,7 +138,7 @@ pub fn search(
             .iter()
             .map(|&d| if d <= 1.0 { 0.0 } else { retreat });
         best.approach(earlier, &column(shares.collect()));
-        audit = descent.audit(&best, AUDIT, Some(&effect));
+        audit = judge.audit(&best, AUDIT, Some(&effect));
     }
     let unit = program.outcome_unit;
     let run = |(problem, (index, side)): (usize, (usize, Side))| {

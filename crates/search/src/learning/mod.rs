@@ -4,6 +4,7 @@
 //! one libtorch call, and none affects another.
 
 mod adam;
+mod descent;
 mod fitting;
 mod flow;
 mod lagrangian;
@@ -13,6 +14,7 @@ pub mod spline;
 
 pub use adam::Adam;
 pub use causal_bounds_core::program::Side;
+pub use descent::{Descent, Stacked};
 pub use fitting::{Gain, Schedule, fit};
 pub use flow::Flow;
 pub use lagrangian::{Lagrangian, Penalty};

@@ -1,10 +1,10 @@
 //! Moves the starting model inside the assumptions, when the best fit lies outside them.
 
 use super::constraints::Constraints;
-use super::descent::Descent;
 use super::models::Models;
 use super::points::Rows;
 use super::program::Program;
+use super::rounds::Rounds;
 use crate::learning::{numbers, sum_over};
 use crate::runtime::torch_device;
 use crate::tensors::Tensors;
@@ -32,12 +32,12 @@ pub fn enter(program: &mut Program, seed: u64, control: &Control) -> Result<f64>
     let mut excess = f64::INFINITY;
     for (stage, tightness) in TIGHTNESS.into_iter().enumerate() {
         let tight = constraints(tightness);
-        let mut descent = Descent::new(models, &tight, stream(seed, "entry", &[stage]), device);
+        let mut rounds = Rounds::new(models, &tight, stream(seed, "entry", &[stage]), device);
         for _ in 0..ROUNDS {
-            descent.round(&rows, &tight, STEPS, control, |_, _| None)?;
-            descent.rate *= 0.85;
+            rounds.next(&rows, &tight, STEPS, control, |_, _| None)?;
+            rounds.rate *= 0.85;
         }
-        models = descent.average;
+        models = rounds.descent.average;
         let _guard = tch::no_grad_guard();
         let worst = real.worst(&models, &models.read(&all), None);
         excess = excess.min(worst.double_value(&[0]));

@@ -12,10 +12,10 @@ mod tasks;
 
 mod assumptions;
 mod constraints;
-mod descent;
 mod models;
 mod objective;
 mod points;
+mod rounds;
 
 mod best_fit;
 mod moments;
@@ -67,7 +67,7 @@ impl Estimator for Neural {
         let settings = self.settings;
         let problems = 2 * count_interventions(request, summary) * settings.restarts;
         let steps = settings.rounds.min(USUAL_ROUNDS) * settings.steps_per_round;
-        let points = settings.support_points.min(summary.rows) + descent::BATCH;
+        let points = settings.support_points.min(summary.rows) + rounds::BATCH;
         0.5 + (problems * steps * points) as f64 * SECONDS_PER_POINT
     }
 

@@ -7,7 +7,7 @@ use tch::{Device, Kind, Tensor};
 
 use super::points::Points;
 use super::program::Program;
-use crate::learning::{Mlp, Stack, sum_over};
+use crate::learning::{Mlp, Stack, Stacked, sum_over};
 use causal_bounds_core::random::Stream;
 
 const MEAN_HIDDEN: usize = 16;
@@ -37,6 +37,15 @@ pub struct Reading<'a> {
     moment_changes: Vec<Tensor>,
 }
 
+impl Stacked for Models {
+    fn stacks(&self) -> impl Iterator<Item = &Stack> {
+        [&self.mean]
+            .into_iter()
+            .chain(&self.units)
+            .chain(&self.factor)
+    }
+}
+
 impl Models {
     /// One model for each stream. Only μ may change unless `in_full`.
     pub fn new(program: &Program, streams: &mut [Stream], in_full: bool, device: Device) -> Self {
@@ -57,13 +66,6 @@ impl Models {
         }
     }
 
-    pub fn stacks(&self) -> impl Iterator<Item = &Stack> {
-        [&self.mean]
-            .into_iter()
-            .chain(&self.units)
-            .chain(&self.factor)
-    }
-
     pub fn problems(&self) -> usize {
         self.mean.problems()
     }
@@ -80,13 +82,6 @@ impl Models {
             units: self.units.as_ref().map(select),
             factor: self.factor.as_ref().map(select),
             tolerance: self.tolerance,
-        }
-    }
-
-    /// Moves each model's weights a `share` of the way to its counterpart's, `[problems, 1]` or `[]`.
-    pub fn approach(&mut self, other: &Self, share: &Tensor) {
-        for (own, other) in self.stacks().zip(other.stacks()) {
-            let _ = own.weights().lerp_tensor_(&other.weights(), share);
         }
     }
 

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
 use super::constraints::Constraints;
-use super::descent::Descent;
 use super::models::Models;
 use super::objective::Objective;
 use super::points::{Points, Rows};
 use super::program::Program;
+use super::rounds::Rounds;
 use super::tasks::Problem;
-use crate::learning::{Run, numbers};
+use crate::learning::{Run, Stacked, numbers};
 use crate::runtime::torch_device;
 use causal_bounds_core::Result;
 use causal_bounds_core::control::Control;
@@ -89,8 +89,8 @@ pub fn search(
         |p: &Problem| stream(seed, "model", &[p.intervention, p.side as usize, p.restart]);
     let mut streams: Vec<_> = problems.iter().map(own_stream).collect();
     let models = Models::new(program, &mut streams, true, device);
-    let mut best = models.copy();
-    let mut descent = Descent::new(models, &constraints, stream(seed, "batches", &[]), device);
+    let best = models.copy();
+    let mut rounds = Rounds::new(models, &constraints, stream(seed, "batches", &[]), device);
 
     let panel = rows.sample(PANEL, &mut stream(seed, "panel", &[]));
     let reach = |models: &Models| -> Result<Tensor> {
@@ -106,7 +106,7 @@ pub fn search(
     };
     let (steps, mut slowdowns) = (settings.steps_per_round, 0);
     for round in 1..=settings.rounds {
-        descent.round(&rows, &constraints, steps, control, |models, reading| {
+        rounds.next(&rows, &constraints, steps, control, |models, reading| {
             Some(objective.value(models, reading, None) * &pull)
         })?;
         let settled = slowdowns as f64 / SLOWDOWNS as f64;
@@ -114,12 +114,12 @@ pub fn search(
         if round % STEPS_PER_LOOK.div_ceil(steps) != 0 && round < settings.rounds {
             continue;
         }
-        let now = reach(&descent.average)?;
+        let now = reach(&rounds.descent.average)?;
         let improved = now.gt_tensor(&progress.latest().1).to_kind(Kind::Float);
-        best.approach(&descent.average, &improved.unsqueeze(1));
+        best.approach(&rounds.descent.average, &improved.unsqueeze(1));
         if progress.record(round, &now) < LEAST_GAIN {
             slowdowns += 1;
-            descent.rate /= SLOWDOWN;
+            rounds.rate /= SLOWDOWN;
         }
         let has_run_away = progress.travelled().median().double_value(&[]) > RUNAWAY;
         if slowdowns == SLOWDOWNS || program.limits.unbounded && has_run_away {

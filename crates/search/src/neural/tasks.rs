@@ -24,7 +24,7 @@ pub fn count(program: &Program, restarts: usize) -> usize {
     let per_point = NETWORK_NUMBERS
         + features.pow(if program.factor.is_some() { 2 } else { 1 })
         + program.limits.restrictions.inequalities.len() / 4;
-    let points = program.support.len() + super::descent::BATCH;
+    let points = program.support.len() + super::rounds::BATCH;
     let stack = (STACK_NUMBERS / (points * per_point)).clamp(1, LARGEST_STACK);
     2 * (program.at.len() * restarts).div_ceil(stack)
 }
