@@ -146,3 +146,52 @@ pub fn large_inverse(mut gram: Matrix, scale: &[f64], control: &Control) -> Resu
     drop(gram);
     control.check().map(|()| whitener.lower_gram())
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::algebra::matrix::add_scaled;
+    use crate::random::stream;
+
+    /// Modified Gram-Schmidt on the data themselves: what is left of the last row after the others.
+    fn residual(rows: &[&[f64]]) -> Vec<f64> {
+        let mut left: Vec<Vec<f64>> = Vec::new();
+        for row in rows {
+            let mut row = row.to_vec();
+            for other in left.iter().filter(|other| dot(other, other) > 1e-12) {
+                let share = dot(&row, other) / dot(other, other);
+                add_scaled(&mut row, -share, other);
+            }
+            left.push(row);
+        }
+        left.pop().unwrap()
+    }
+
+    #[test]
+    fn regressions_match_gram_schmidt_and_skip_what_adds_nothing() {
+        for seed in 0..20 {
+            let rng = &mut stream(seed, "cholesky", &[]);
+            let mut data = Matrix::from_fn(6, 30, |_, _| rng.random_range(-1.0..1.0));
+            let dependent = data.combine(&[2.0, -1.0]);
+            data.row_mut(3).copy_from_slice(&dependent);
+            let gram = data.cross(&data);
+            let factor = Cholesky::empty(&gram, gram.diagonal()).with(0..5);
+            assert_eq!(factor.kept(), [0, 1, 2, 4]);
+
+            let plain = residual(&data.each_row().collect::<Vec<_>>());
+            assert!((factor.unexplained(5) - dot(&plain, &plain)).abs() < 1e-10);
+            let fitted = data.combine(&factor.coefficients(5));
+            assert!((0..30).all(|i| (data[(5, i)] - fitted[i] - plain[i]).abs() < 1e-10));
+
+            let is_near =
+                |a: Matrix, b| a.plus(-1.0, b).entries().iter().all(|gap| gap.abs() < 1e-9);
+            let (whole, identity) = (Cholesky::of(&gram), Matrix::identity(5));
+            let (white, root) = (whole.whitener().times(&data), whole.root());
+            assert!(is_near(white.cross(&white), &identity));
+            assert!(is_near(root.transposed().times(&root), &gram));
+            assert!(is_near(gram.times(&whole.inverse()).times(&gram), &gram));
+        }
+    }
+}

@@ -234,3 +234,67 @@ fn monomials(curves: &[Curves], degree: usize) -> Vec<Term> {
         .filter_map(term)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::algebra::cholesky::Cholesky;
+    use crate::random::stream;
+
+    const WEIGHTS: [f64; 400] = [1.0 / 400.0; 400];
+
+    fn points(variables: usize) -> Matrix {
+        let rng = &mut stream(0, "basis", &[]);
+        Matrix::from_fn(variables, 400, |_, _| rng.random_range(-2.0..2.0))
+    }
+
+    /// Whether the constant and the terms give this function of a point exactly.
+    fn spans(basis: &Basis, points: &Matrix, function: impl Fn(&[f64]) -> f64) -> bool {
+        let mut all = basis.evaluate_with_constant(points);
+        all.push(&(0..400).map(|i| function(&points.column(i))).collect_vec());
+        Cholesky::of(&all.cross(&all)).rank() == 1 + basis.len()
+    }
+
+    #[test]
+    fn polynomials_hold_every_product_up_to_their_degree_and_no_more() {
+        let points = points(2);
+        let basis = Basis::of_curves(&points, &WEIGHTS, 3, &[]);
+        assert_eq!(basis.len(), 9);
+        for (a, b) in (0..5).cartesian_product(0..5) {
+            assert_eq!(
+                spans(&basis, &points, |x| x[0].powi(a) * x[1].powi(b)),
+                a + b <= 3
+            );
+        }
+    }
+
+    /// Equations 5.4 and 5.5 of Hastie, Tibshirani and Friedman (2009).
+    #[test]
+    fn splines_span_the_textbook_natural_basis() {
+        let points = points(1);
+        let basis = Basis::of_curves(&points, &WEIGHTS, 1, &[-0.5, 0.7]);
+        let marginal = Marginal::of(points.row(0), &WEIGHTS);
+        let knots = [-BOUNDARY, -0.5, 0.7, BOUNDARY].map(|score| marginal.at(score));
+        let cube = |x: f64, k: usize| (x - knots[k]).max(0.0).powi(3);
+        let d = |x, k| (cube(x, k) - cube(x, 3)) / (knots[3] - knots[k]);
+        assert_eq!(basis.len(), 3);
+        assert!((0..2).all(|k| spans(&basis, &points, |x| d(x[0], k) - d(x[0], 2))));
+        assert!(!spans(&basis, &points, |x| cube(x[0], 1)));
+    }
+
+    #[test]
+    fn each_level_of_the_ladder_begins_the_next() {
+        let points = points(3);
+        let basis = Basis::ladder(&points, &WEIGHTS, TOP_LEVEL, 40);
+        assert!((20..=40).contains(&basis.len()));
+        for level in 1..=TOP_LEVEL {
+            let first = basis
+                .evaluate(&points)
+                .select_rows(0..basis.count_up_to(level));
+            let gaps = first.plus(-1.0, &basis.up_to(level).evaluate(&points));
+            assert!(gaps.entries().iter().all(|gap| gap.abs() < 1e-9));
+        }
+    }
+}
