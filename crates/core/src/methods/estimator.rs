@@ -92,10 +92,18 @@ pub struct Libtorch {
 
 /// Refuses any stated assumption that is not among those that the method honours.
 pub fn honour_only(request: &Request, method: &str, honoured: &[Belief]) -> Result<()> {
+    let names: Vec<_> = honoured
+        .iter()
+        .map(|belief| format!("`{}`", belief.field()))
+        .collect();
+    let takes = match names.is_empty() {
+        true => "no assumption".into(),
+        false => format!("only {}", names.join(", ")),
+    };
     match (request.assume.beliefs()).find(|belief| !honoured.contains(belief)) {
         Some(belief) => refuse!(
             belief.field(),
-            "the {method} method cannot honour this here; remove it or choose another method"
+            "the {method} method cannot honour this here, and takes {takes}; remove it"
         ),
         None => Ok(()),
     }

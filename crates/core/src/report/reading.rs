@@ -101,8 +101,8 @@ fn effects(request: &Request, report: &Report) -> Vec<String> {
 
 /// What each further belief would buy.
 fn ladder(request: &Request, report: &Report) -> Vec<String> {
-    let sentence = |(index, &(title, effect)): (usize, &(&str, &Effect))| {
-        let subject = match index == 0 && report.effects.len() > 1 {
+    let sentence = |&(title, effect): &(&str, &Effect)| {
+        let subject = match report.effects.len() > 1 {
             true => format!("at {} it", words::intervention(report, &effect.at)),
             false => "it".into(),
         };
@@ -111,12 +111,7 @@ fn ladder(request: &Request, report: &Report) -> Vec<String> {
             None => format!("{title}, {}.", words::answer(request, effect)),
         }
     };
-    words::ladder(report)
-        .iter()
-        .skip(1)
-        .enumerate()
-        .map(sentence)
-        .collect()
+    words::ladder(report).iter().skip(1).map(sentence).collect()
 }
 
 fn claim(request: &Request, effect: &Effect) -> String {
