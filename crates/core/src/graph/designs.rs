@@ -80,7 +80,7 @@ impl<'a> Finder<'a> {
         };
         let movers = graph.connected(&moved, &(known | &(&self.treatments ^ &moved)));
         let mut nodes = &(known ^ &covariates) & &movers;
-        while kind == Instruments::Randomised {
+        while kind == Instruments::Randomised && !nodes.is_clear() {
             // With their own effects cut, instruments are tied to nothing. Those that are become covariates.
             let effects = graph.all_but(&graph.ancestors(&(known ^ &nodes)));
             let cut = self.back_doors.without_edges(&nodes, &effects);

@@ -49,9 +49,6 @@ pub enum Assumption {
     ObservedValues([f64; 2]),
     AddOneSmoothing,
     SmoothRegressions,
-    NoiseKeepsShape {
-        columns: Vec<String>,
-    },
 
     // The adjustment method.
     /// The request's response, hidden cause and missing outcomes, and how the covariates were fitted.

@@ -137,8 +137,6 @@ pub enum Setting {
     Over(Vec<String>),
     Adjustment(Option<Vec<String>>),
     Regressions(Vec<RegressionSize>),
-    Draws(usize),
-    JackknifeGroups(usize),
     Neural(NeuralSettings),
     Response(Response),
     Generative(GenerativeSettings),

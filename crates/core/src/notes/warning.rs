@@ -62,9 +62,6 @@ pub enum Warning {
         total_variation: f64,
     },
     NotSharp,
-    NoiseChangesShape {
-        columns: Vec<String>,
-    },
     Undetermined {
         share: f64,
         most: f64,

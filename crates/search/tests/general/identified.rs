@@ -1,6 +1,6 @@
 //! Identified effects against closed forms.
 
-use causal_bounds_core::data::table::Table;
+use causal_bounds_core::data::table::{Table, Values};
 use causal_bounds_core::spec::{Report, Status};
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ fn adjustment_follows_curves_and_products() {
         [w, x, (2.0 * x).sin() + x * w + 2.0 * w + w * w + 0.5 * b]
     });
     let report = run(&table, BACK_DOOR, surely(json!({})));
-    assert_eq!(report.method, "identified");
+    assert_eq!(report.method, "adjustment");
     assert!(report.route.as_ref().unwrap().contains("adjusting for w"));
     assert_holds(&report, 2.0_f64.sin() + 1.0, 0.6);
     let contrast = run(&table, BACK_DOOR, surely(json!({"versus": {"x": 0}})));
@@ -44,34 +44,153 @@ fn a_slope_that_bends_with_the_treatment_is_followed() {
     assert_holds(&run(&table, BACK_DOOR, surely(json!({}))), 0.0, 0.1);
 }
 
+/// 95% intervals on so many tables cover nine times in ten, and are not wide.
+#[track_caller]
+fn assert_covers(tables: u64, truth: f64, widest: f64, report: impl Fn(u64) -> Report) {
+    let ranges: Vec<_> = (0..tables).map(|seed| range(&report(seed))).collect();
+    let held = ranges
+        .iter()
+        .filter(|(lower, upper)| (lower..upper).contains(&&truth))
+        .count();
+    let mut widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
+    widths.sort_by(f64::total_cmp);
+    let width = widths[widths.len() / 2];
+    assert!(widths.iter().all(|width| width.is_finite()));
+    let figures = format!("{held} of {tables}, median width {width:.3}");
+    println!("{figures}");
+    assert!(
+        10 * held as u64 >= 9 * tables && width < widest,
+        "{figures}"
+    );
+}
+
 #[test]
 fn front_door_intervals_cover_at_their_level() {
-    let holds = |&seed: &u64| {
-        let report = run(
-            &front_door(600, seed),
-            FRONT_DOOR,
-            json!({"confidence": 0.8}),
-        );
-        report.effects[0].interval.unwrap().contains(3.0)
+    assert_covers(200, 3.0, 2.0, |seed| {
+        run(&front_door(600, seed), FRONT_DOOR, json!({}))
+    });
+}
+
+#[test]
+fn the_influence_function_is_the_jackknife_of_the_plain_formula() {
+    // With x and m yes or no, the series is saturated, and the front-door formula is a sum over cells.
+    let mut rows = Vec::new();
+    let table = simulate(["x", "m", "y"], 800, 11, |[u, a, b, c, ..]| {
+        let x = f64::from(u + a > 0.0);
+        let m = f64::from(x + b > 0.5);
+        rows.push([x, m, m * (2.0 + u) + 2.0 * u + c]);
+        rows[rows.len() - 1]
+    });
+    let formula = |left_out: usize| {
+        let mut cells = [[(0.0, 0.0); 2]; 2];
+        for (_, &[x, m, y]) in rows.iter().enumerate().filter(|(row, _)| *row != left_out) {
+            let cell = &mut cells[x as usize][m as usize];
+            *cell = (cell.0 + 1.0, cell.1 + y);
+        }
+        let arms = cells.map(|arm| arm[0].0 + arm[1].0);
+        let term =
+            |x: usize, m: usize| cells[1][m].0 / arms[1] * arms[x] * cells[x][m].1 / cells[x][m].0;
+        (term(0, 0) + term(0, 1) + term(1, 0) + term(1, 1)) / (arms[0] + arms[1])
     };
-    let held = (0..100).filter(holds).count();
-    assert!((70..=92).contains(&held), "{held} of 100");
+    let point = formula(usize::MAX);
+    let error = (0..800)
+        .map(|row| (formula(row) - point).powi(2))
+        .sum::<f64>()
+        .sqrt();
+    let (lower, upper) = range(&run(&table, FRONT_DOOR, json!({})));
+    // The donors of the second treatment add a little noise of their own.
+    assert!(
+        (lower.midpoint(upper) - point).abs() < 0.1 * error,
+        "{point} {lower} {upper}"
+    );
+    assert!(
+        ((upper - lower) / (2.0 * 1.96 * error) - 1.0).abs() < 0.03,
+        "{error} {lower} {upper}"
+    );
+}
+
+#[test]
+fn stepped_and_interacting_covariates_are_learned_despite_a_wild_value() {
+    assert_covers(50, 1.0, 0.5, |seed| {
+        let mut is_first = true;
+        let table = simulate(
+            ["v", "w", "x", "m", "y"],
+            2000,
+            seed,
+            |[v, w, u, a, b, c]| {
+                let step = 2.0 * f64::from(v > 0.3 && w < 0.0);
+                let x = step + 0.6 * u + 0.8 * a;
+                let m = x - step + b;
+                let v = if std::mem::take(&mut is_first) {
+                    999_999_999.0
+                } else {
+                    v
+                };
+                [v, w, x, m, m + 2.0 * step + u + 0.5 * c]
+            },
+        );
+        run(
+            &table,
+            FRONT_DOOR,
+            json!({"covariates": ["v", "w"], "versus": {"x": 0}}),
+        )
+    });
+}
+
+#[test]
+fn the_order_of_the_rows_decides_nothing() {
+    let mut table = front_door(1000, 13);
+    let before = range(&run(&table, FRONT_DOOR, json!({})));
+    for column in &mut table.columns {
+        if let Values::Numbers(numbers) = &mut column.values {
+            numbers.reverse();
+        }
+    }
+    let after = range(&run(&table, FRONT_DOOR, json!({})));
+    assert!((before.0 - after.0).abs() + (before.1 - after.1).abs() < 1e-6);
+}
+
+#[test]
+fn one_wild_treatment_or_mediator_does_not_decide_the_effect() {
+    for column in 0..2 {
+        let mut table = front_door(3000, 12);
+        if let Values::Numbers(numbers) = &mut table.columns[column].values {
+            numbers[0] = 999_999_999.0;
+        }
+        assert_holds(
+            &run(&table, FRONT_DOOR, surely(json!({"versus": {"x": 0}}))),
+            2.0,
+            2.5,
+        );
+    }
+}
+
+#[test]
+fn intervals_cover_when_the_skew_changes() {
+    // The noise has a third moment of 2x - 1 times that of a centred exponential, which is 2.
+    assert_covers(100, 0.4, 0.6, |seed| {
+        let table = simulate(["x", "m", "y"], 3000, seed, |[u, a, b, c, d, e]| {
+            let x = f64::from(u + a > 0.0);
+            let skewed = (2.0 * x - 1.0) * ((b * b + c * c) / 2.0 - 1.0);
+            let m = 0.8_f64.cbrt() * skewed + 0.7 * e;
+            [x, m, m * m * m / 8.0 + u + 0.5 * d]
+        });
+        run(&table, FRONT_DOOR, json!({"versus": {"x": 0}}))
+    });
 }
 
 #[test]
 fn the_napkin_needs_a_ratio() {
-    let table = simulate(["w", "z", "x", "y"], 5000, 2, |[u, v, a, b, c, d]| {
-        let w = u + v + 0.3 * a;
-        let z = 0.4 * w + b;
-        let x = 0.6 * z + u + 0.5 * c;
-        [w, z, x, x - 3.0 * v + 0.5 * d]
+    assert_covers(40, 2.0, 0.7, |seed| {
+        let table = simulate(["w", "z", "x", "y"], 5000, seed, |[u, v, a, b, c, d]| {
+            let w = u + v + 0.3 * a;
+            let z = 0.4 * w + b;
+            let x = 0.6 * z + u + 0.5 * c;
+            [w, z, x, x - 3.0 * v + 0.5 * d]
+        });
+        let graph = "w -> z; z -> x; x -> y; w <-> x; w <-> y";
+        run(&table, graph, json!({"at": [{"x": 2}]}))
     });
-    let graph = "w -> z; z -> x; x -> y; w <-> x; w <-> y";
-    assert_holds(
-        &run(&table, graph, surely(json!({"at": [{"x": 2}]}))),
-        2.0,
-        0.9,
-    );
 }
 
 #[test]
@@ -132,22 +251,17 @@ fn subgroups_weights_and_clusters_of_columns_are_used() {
 #[test]
 fn counts_narrow_the_interval_and_clusters_widen_it() {
     let mut copies = (0, [0.0; 6]);
-    let table = simulate(["w", "x", "y", "id", "n"], 4500, 6, |fresh| {
+    let table = simulate(["x", "m", "y", "id", "n"], 4500, 6, |fresh| {
         copies = (
             copies.0 + 1,
             if copies.0 % 9 == 0 { fresh } else { copies.1 },
         );
-        let [w, a, b, ..] = copies.1;
-        [
-            w,
-            w + a,
-            2.0 * w + a + b,
-            f64::from((copies.0 - 1) / 9),
-            9.0,
-        ]
+        let [u, a, b, c, ..] = copies.1;
+        let (x, id) = (f64::from(u + a > 0.0), f64::from((copies.0 - 1) / 9));
+        [x, x + b, x + b + u + c, id, 9.0]
     });
     let width = |job| {
-        let (lower, upper) = range(&run(&table, BACK_DOOR, job));
+        let (lower, upper) = range(&run(&table, FRONT_DOOR, job));
         upper - lower
     };
     let plain = width(json!({}));
@@ -198,10 +312,6 @@ fn noise_that_changes_shape_is_followed() {
         0.75,
         0.4,
     );
-
-    let is_said = |report: Report| report.warnings.concat().contains("changes shape");
-    assert!(is_said(report));
-    assert!(!is_said(run(&front_door(4000, 9), FRONT_DOOR, json!({}))));
 }
 
 #[test]

@@ -14,7 +14,7 @@ const TREATMENT: usize = 2;
 
 #[test]
 fn every_estimate_and_reduction_holds_the_path_sum() {
-    let (mut formulas, mut instruments) = (0, 0);
+    let (mut formulas, mut bounded) = (0, 0);
     for seed in 0..300 {
         let mut rng = stream(seed, "random graph", &[]);
         let pairs = (0..6).flat_map(|to| (0..to).map(move |from| (from, to)));
@@ -69,11 +69,12 @@ fn every_estimate_and_reduction_holds_the_path_sum() {
             "{text}: {truth} and [{lower}, {upper}]"
         );
         let route = report.route.unwrap();
+        assert!(
+            !route.contains("identifies") || upper - lower < 4.0,
+            "{text}: [{lower}, {upper}]"
+        );
+        bounded += usize::from(route.contains("instrument design") && upper - lower < 4.0);
         formulas += usize::from(route.contains("formula"));
-        instruments += usize::from(route.contains("instrument design"));
     }
-    assert!(
-        formulas >= 20 && instruments >= 5,
-        "{formulas} {instruments}"
-    );
+    assert!(formulas >= 20 && bounded >= 5, "{formulas} {bounded}");
 }

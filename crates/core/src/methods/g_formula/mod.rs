@@ -1,34 +1,29 @@
 //! The `identified` method, Robins's g-formula: a point and an interval for an effect that the graph determines, when
 //! some columns are continuous.
 //!
-//! The ID formula is read as a simulation. Each conditional in it is a flexible regression,
-//! individuals are drawn through them, and a jackknife repeats the whole.
+//! The ID formula is read as a list of draws, and those as nested regressions.
 
-mod report;
-
-mod bands;
-mod fitter;
-mod law;
-mod population;
+mod chain;
+mod estimate;
+mod nested;
 mod recipe;
 mod regression;
+mod regressors;
 mod terms;
 
 use crate::Result;
-use crate::algebra::matrix::dot;
 use crate::control::Control;
 use crate::data::study::{Study, count_interventions};
 use crate::data::table::Summary;
 use crate::graph::query::Query;
 use crate::methods::nodes::{Capacity, Nodes};
 use crate::methods::{Estimator, Fitted};
-use crate::random::stream;
+use crate::notes::{Assumption, RegressionSize, Setting, Warning};
 use crate::spec::Request;
-use crate::threads;
-use fitter::Fitter;
-use law::Law;
-use population::{Donors, Population};
+use estimate::{Estimate, MOST_UNDETERMINED};
+use nested::Nested;
 use recipe::Recipe;
+use regressors::Learner;
 
 const CAPACITY: Capacity = Capacity {
     method: "identified",
@@ -39,13 +34,6 @@ const CAPACITY: Capacity = Capacity {
 pub struct GFormula {
     query: Query,
     recipe: Recipe,
-}
-
-/// The mean outcome under one intervention, in standard units.
-struct Estimate {
-    replicates: Vec<f64>,
-    /// See [`Population::undetermined`].
-    undetermined: f64,
 }
 
 /// The columns to adjust for, when that is all it takes and every treatment may act on the outcome.
@@ -81,54 +69,58 @@ impl Estimator for GFormula {
         let recipe = &self.recipe;
         let inputs = |step: &&recipe::Step| 1 + step.context.count_ones(..);
         let inputs = recipe.all_steps().iter().map(inputs).sum::<usize>() as f64;
-        let passes = if recipe.adjustment.is_some() { 3 } else { 33 };
-        let draws = (2 * summary.rows).min(65_536) * passes * count_interventions(request, summary);
-        inputs * (summary.rows as f64 * 5e-7 + draws as f64 * 2e-8)
+        let interventions = count_interventions(request, summary) as f64;
+        inputs * summary.rows as f64 * (1e-5 + 3e-7 * interventions)
+    }
+
+    fn takes_crossed_clusters(&self) -> bool {
+        true
     }
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted> {
-        let Self { query, recipe } = self;
-        let nodes = Nodes::of(study, query, &recipe.used(query))?;
-        let mut fitter = Fitter {
-            nodes: &nodes,
-            outcome: query.outcomes[0],
-            rng: stream(study.request.seed, "identified", &[]),
-            control,
-            terms: Vec::new(),
-            changing: Vec::new(),
+        let (query, outcome) = (&self.query, self.query.outcomes[0]);
+        let mut nodes = Nodes::of(study, query, &self.recipe.used(query))?;
+        regressors::fence_in(&mut nodes, outcome);
+        let links = chain::links(&query.graph, &self.recipe.steps, &query.treatment_set());
+        let nested = Nested::fit(
+            &links,
+            &mut Learner::new(study, query, &nodes, &links, control)?,
+        )?;
+        let estimate = |index: usize| {
+            let values = nodes.values.row(nodes.spans[outcome].start);
+            Estimate::new(&nested, values, &nodes.interventions[index])
         };
-        let laws = fitter.fit(&recipe.steps)?;
-        let donors = Donors::draw(&nodes, &mut fitter.rng);
-        let outcome = nodes.spans[fitter.outcome].start;
-        let mut start = nodes.values.select_columns(&donors.rows);
-        let replicates = 0..=nodes.groups.members.len();
-        let mut estimates = Vec::new();
-        for (index, intervention) in nodes.interventions.iter().enumerate() {
-            control.advance(index as f64 / nodes.interventions.len() as f64)?;
-            (intervention.iter())
-                .for_each(|&(variable, value)| start.row_mut(variable).fill(value));
-            // A single regression sees the same points in every replicate.
-            estimates.push(if let [Law::Fitted(only)] = laws.as_slice() {
-                let points = start.select_rows(only.context.iter().copied());
-                let outcomes = only.mean.predict_all(&points, control)?;
-                let mean = |r| dot(outcomes.row(r), &population::normalised(donors.weights(r)));
-                Estimate {
-                    replicates: replicates.clone().map(mean).collect(),
-                    undetermined: only.mean.undetermined(&points, control)?,
-                }
-            } else {
-                let simulated = threads::each(replicates.clone().count(), |replicate| {
-                    let mut population = Population::new(start.clone(), &donors, replicate);
-                    law::draw(&laws, &mut population, control)?;
-                    let mean = dot(population.values.row(outcome), &population.weights());
-                    Ok((mean, population.undetermined))
-                })?;
-                Estimate {
-                    undetermined: simulated[0].1,
-                    replicates: simulated.into_iter().map(|(mean, _)| mean).collect(),
-                }
-            });
+        let versus = study
+            .versus
+            .as_ref()
+            .map(|_| estimate(study.at.len()))
+            .transpose()?;
+        let (mut findings, mut share) = (query.findings()?, 0.0_f64);
+        for (index, at) in study.at.iter().enumerate() {
+            control.advance(0.5 + 0.5 * index as f64 / study.at.len() as f64)?;
+            let mut estimate = estimate(index)?;
+            versus.iter().for_each(|versus| estimate.subtract(versus));
+            share = share.max(estimate.undetermined);
+            findings
+                .effects
+                .push(estimate.effect(study, &nodes, outcome, at));
         }
-        report::report(study, self, &fitter, estimates).map(Fitted::Done)
+        findings.assumptions.push(Assumption::SmoothRegressions);
+        // Rounding leaves a trace of weight on rows that the intervention does not reach.
+        if share > 1e-9 {
+            let most = MOST_UNDETERMINED;
+            findings
+                .warnings
+                .push(Warning::Undetermined { share, most });
+        }
+        let size = |(node, terms)| RegressionSize {
+            of: query.graph.name(node).into(),
+            terms,
+        };
+        findings.settings = vec![
+            Setting::Adjustment(self.adjustment()),
+            Setting::Regressions(nested.sizes().into_iter().map(size).collect()),
+        ];
+        Ok(Fitted::Done(findings))
     }
 }

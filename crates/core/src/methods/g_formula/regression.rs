@@ -1,13 +1,15 @@
-//! Least squares on splines and products chosen from the data, repeated for every replicate.
+//! Least squares on splines and products, as a linear map that serves every intervention.
 
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 
-use super::terms::{SieveOrder, TOP_PRODUCT_LEVEL, Terms};
+use super::regressors::{Regressors, Set};
+use super::terms::{SieveOrder, Terms};
 use crate::Result;
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::Matrix;
-use crate::algebra::passes;
+use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
+use crate::data::sampling::Sampling;
 use crate::regression::basis::TOP_LEVEL;
 
 const ROWS_PER_TERM: f64 = 12.0;
@@ -17,135 +19,176 @@ const TERM_PRICE: f64 = 4.0;
 /// Terms are near unit size, so a relation among them is broken when it is off by this much.
 const BROKEN: f64 = 1e-2;
 
-/// Weighted points and their responses, one column for each.
-pub struct Sample {
-    pub points: Matrix,
-    pub responses: Matrix,
+/// Which rows: a version of the features, and an intervention for the rows that are asked about.
+pub type Table<'a> = (usize, Option<Set<'a>>);
+
+pub struct Regression<'a> {
+    regressors: Regressors<'a>,
+    terms: Terms,
+    control: &'a Control,
+    /// Each row's share of the population that is fitted. Some may be negative.
     pub weights: Vec<f64>,
+    /// Of the terms' second moments, for each version of the features.
+    inverses: Vec<Matrix>,
+    /// Combinations of the terms that are zero throughout the sample.
+    relations: Matrix,
+    /// What turns each residual into the one that its row would have if left out (HC3).
+    pub left_out: Vec<f64>,
+    /// The terms fitted, counting the constant.
+    pub rank: usize,
 }
 
-impl Sample {
+impl<'a> Regression<'a> {
+    /// Picks the family that suits the `pilots` best, then takes the one a step richer, which
+    /// keeps bias below noise.
+    pub fn new(
+        regressors: Regressors<'a>,
+        pilots: &Matrix,
+        weights: Vec<f64>,
+        sampling: &Sampling,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let rows = weights.len();
+        let total: f64 = weights.iter().map(|weight| weight.max(0.0)).sum();
+        let positive = weights.iter().map(|w| w.max(0.0) / total).collect_vec();
+        let squares = (0..rows).map(|row| positive[row].powi(2) / sampling.count(row));
+        let effective = squares.sum::<f64>().recip().round();
+        let budget = ((effective / ROWS_PER_TERM) as usize).min(MOST_TERMS);
+        let points = regressors.points(0..rows, 0, None);
+        let mut fit = Self {
+            terms: Terms::new(&points, &regressors.parts(), &positive, budget),
+            inverses: Vec::new(),
+            relations: Matrix::default(),
+            left_out: Vec::new(),
+            rank: 0,
+            regressors,
+            control,
+            weights,
+        };
+        let best = best_order(&fit.terms, &fit.moments(0, &positive, pilots)?, effective);
+        let mut order = best.map(|level| level + 1);
+        let is_signed = fit.weights.iter().any(|weight| *weight < 0.0);
+        if fit.regressors.has_doses() && !is_signed {
+            order = Terms::undersmoothed(order, effective);
+        }
+        fit.terms.keep(order);
+        let (family, none) = (fit.terms.family(order), Matrix::empty(rows));
+        for version in 0..fit.regressors.versions() {
+            let moments = fit.moments(version, &positive, &none)?;
+            let factor = factor(&moments, &family);
+            let (whitener, mut inverse) = (factor.whitener(), factor.inverse());
+            if version == 0 {
+                let dependent = family.iter().filter(|term| !factor.kept().contains(term));
+                let relation = |&term: &usize| {
+                    let mut relation = inverse.apply(moments.row(term));
+                    relation[term] -= 1.0;
+                    relation
+                };
+                fit.relations = Matrix::from_rows(moments.rows(), dependent.map(relation));
+                fit.left_out = sampling.left_out_factors(0..rows, &fit.lengths(&whitener, None)?);
+                fit.rank = factor.rank();
+            }
+            if is_signed {
+                let signed = fit.moments(version, &fit.weights, &none)?;
+                let (values, vectors) = whitener.times(&signed).cross(&whitener).eigen();
+                let axes = vectors.times(&whitener).transposed();
+                inverse = axes
+                    .to_weighted(&values.iter().map(|v| v.recip()).collect_vec())
+                    .cross(&axes);
+            }
+            fit.inverses.push(inverse);
+        }
+        Ok(fit)
+    }
+
+    pub fn versions(&self) -> usize {
+        self.inverses.len()
+    }
+
+    fn evaluate(&self, rows: Rows, (version, set): Table) -> Matrix {
+        self.terms
+            .evaluate(&self.regressors.points(rows, version, set))
+    }
+
     /// The second moments of the terms and the responses, in that order.
-    fn moments(&self, basis: &Terms, control: &Control) -> Result<Matrix> {
-        let size = basis.count() + self.responses.rows();
-        let upper = passes::sum(self.weights.len(), (size, size), control, |sum, rows| {
-            let terms = basis.evaluate(&self.points.slice(rows.clone()));
-            let all = Matrix::stack(&[&terms, &self.responses.slice(rows.clone())]);
-            sum.add_upper_cross(&all.to_weighted(&self.weights[rows]), &all);
+    fn moments(&self, version: usize, weights: &[f64], responses: &Matrix) -> Result<Matrix> {
+        let size = self.terms.count() + responses.rows();
+        let upper = passes::sum(weights.len(), (size, size), self.control, |sum, rows| {
+            let terms = self.evaluate(rows.clone(), (version, None));
+            let all = Matrix::stack(&[&terms, &responses.slice(rows.clone())]);
+            sum.add_upper_cross(&all.to_weighted(&weights[rows]), &all);
         })?;
         Ok(upper.mirrored())
     }
-}
 
-/// How a replicate's sample differs from the first.
-pub enum Change {
-    /// These columns join it, with weights that may be negative.
-    Added(Sample),
-    Replaced(Sample),
-}
+    /// The inverse of the second moments, times the total of the terms over a table with these masses.
+    /// With the weighted response as masses, these are the coefficients.
+    pub fn solve(&self, table: Table, masses: &[f64]) -> Result<Vec<f64>> {
+        let shape = (1, self.terms.count());
+        let totals = passes::sum(masses.len(), shape, self.control, |sum, rows| {
+            let totals = self.evaluate(rows.clone(), table).apply(&masses[rows]);
+            sum.add_at((0, 0), &Matrix::from_rows(shape.1, [totals]));
+        })?;
+        Ok(self
+            .inverses
+            .get(table.0)
+            .unwrap_or(&self.inverses[0])
+            .apply(totals.row(0)))
+    }
 
-pub struct Regression {
-    basis: Terms,
-    /// For each replicate, a row for each response over the constant and the terms.
-    coefficients: Vec<Matrix>,
-    /// Combinations of the terms that are zero throughout the sample.
-    relations: Matrix,
-    /// The terms fitted, counting the constant.
-    pub terms: usize,
-}
+    fn per_row(&self, table: Table, value: impl Fn(Matrix) -> Vec<f64> + Sync) -> Result<Vec<f64>> {
+        let values = passes::per_row(self.weights.len(), 1, self.control, |rows| {
+            Matrix::from_rows(rows.len(), [value(self.evaluate(rows, table))])
+        })?;
+        Ok(values.entries().to_vec())
+    }
 
-impl Regression {
-    /// Picks the best of a ladder of families, then fits the family `margin` steps richer, which
-    /// keeps bias below noise. `sample` is worth `effective` rows, and its weights add up to 1.
-    pub fn fit(
-        sample: &Sample,
-        effective: f64,
-        margin: usize,
-        changes: impl Iterator<Item = Result<Change>>,
-        control: &Control,
-    ) -> Result<Self> {
-        let budget = ((effective / ROWS_PER_TERM) as usize).min(MOST_TERMS);
-        let all = Terms::new(&sample.points, &sample.weights, budget);
-        let moments = sample.moments(&all, control)?;
-        let responses = all.count()..moments.rows();
-        let price = |(curves, products)| {
-            let order = SieveOrder { curves, products };
-            let factor = factor(&moments, &all.family(order));
-            let misfits = responses.clone().map(|response| {
-                let floor = 1e-10 * moments[(response, response)] + f64::MIN_POSITIVE;
-                effective * (factor.unexplained(response) + floor).ln()
-                    + TERM_PRICE * factor.rank() as f64
-            });
-            (misfits.sum::<f64>(), order)
-        };
-        let (_, best) = iproduct!(0..=TOP_LEVEL, 1..=TOP_PRODUCT_LEVEL)
-            .filter(|&(curves, products)| products <= curves.max(1))
-            .map(price)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .expect("the ladder has a rung");
-        let order = SieveOrder {
-            curves: best.curves.max(margin) + margin,
-            products: best.products + margin,
-        };
+    pub fn predict(&self, table: Table, coefficients: &[f64]) -> Result<Vec<f64>> {
+        self.per_row(table, |terms| terms.combine(coefficients))
+    }
 
-        let (basis, mut in_basis) = all.holding(order);
-        in_basis.extend(responses);
-        let chosen = basis.family(order);
-        let moments = (moments.select_rows(in_basis.iter().copied())).select_columns(&in_basis);
-        let (width, first) = (basis.count(), factor(&moments, &chosen));
-        let solve = |moments: &Matrix, columns: &[usize]| {
-            let inverse = factor(moments, first.kept()).inverse();
-            (moments.select_rows(columns.iter().copied()).times(&inverse)).slice(0..width)
-        };
-        let responses = (width..moments.rows()).collect_vec();
-        let mut coefficients = vec![solve(&moments, &responses)];
-        for change in changes {
-            let changed = match change? {
-                Change::Added(sample) => sample.moments(&basis, control)?.plus(1.0, &moments),
-                Change::Replaced(sample) => sample.moments(&basis, control)?,
-            };
-            coefficients.push(solve(&changed, &responses));
-        }
-        let dependent = chosen.iter().filter(|term| !first.kept().contains(term));
-        let dependent = dependent.copied().collect_vec();
-        let mut relations = solve(&moments, &dependent);
-        (dependent.iter().enumerate()).for_each(|(row, &term)| relations[(row, term)] -= 1.0);
-        Ok(Self {
-            terms: first.rank(),
-            basis,
-            coefficients,
-            relations,
+    /// The squared length of these combinations of the terms, at each row.
+    fn lengths(&self, combinations: &Matrix, set: Option<Set>) -> Result<Vec<f64>> {
+        self.per_row((0, set), |terms| {
+            let values = combinations.times(&terms);
+            values.column_dots(&values, 0)
         })
     }
 
-    fn combine(&self, weights: &Matrix, points: &Matrix, control: &Control) -> Result<Matrix> {
-        passes::per_row(points.columns(), weights.rows(), control, |rows| {
-            let terms = self.basis.evaluate(&points.slice(rows));
-            weights.times(&terms)
-        })
-    }
-
-    /// A row for each response.
-    pub fn predict(&self, replicate: usize, points: &Matrix, control: &Control) -> Result<Matrix> {
-        self.combine(&self.coefficients[replicate], points, control)
-    }
-
-    /// For a single response, a row for each replicate.
-    pub fn predict_all(&self, points: &Matrix, control: &Control) -> Result<Matrix> {
-        let all = Matrix::stack(&self.coefficients.iter().collect_vec());
-        self.combine(&all, points, control)
-    }
-
-    /// The share of the points at which the sample does not determine the prediction.
-    pub fn undetermined(&self, points: &Matrix, control: &Control) -> Result<f64> {
+    /// The share of a population for which the sample does not determine the prediction.
+    pub fn undetermined(&self, set: Set, masses: &[f64]) -> Result<f64> {
         if self.relations.rows() == 0 {
             return Ok(0.0);
         }
-        let gaps = self.combine(&self.relations, points, control)?;
-        let squares = gaps.column_dots(&gaps, 0);
-        let broken = squares.iter().filter(|square| square.sqrt() > BROKEN);
-        Ok(broken.count() as f64 / squares.len() as f64)
+        let gaps = self.lengths(&self.relations, Some(set))?;
+        let broken = masses
+            .iter()
+            .zip(gaps)
+            .filter(|(_, gap)| gap.sqrt() > BROKEN);
+        Ok(broken.map(|(mass, _)| mass.abs()).sum::<f64>().min(1.0))
     }
+}
+
+fn best_order(terms: &Terms, moments: &Matrix, effective: f64) -> SieveOrder {
+    let price = |order| {
+        let factor = factor(moments, &terms.family(order));
+        let misfits = (terms.count()..moments.rows()).map(|response| {
+            let floor = 1e-10 * moments[(response, response)] + f64::MIN_POSITIVE;
+            effective * (factor.unexplained(response) + floor).ln()
+                + TERM_PRICE * factor.rank() as f64
+        });
+        misfits.sum::<f64>()
+    };
+    // One part at a time, from rich curves down.
+    let mut best = [TOP_LEVEL, TOP_LEVEL, 1];
+    for part in [2, 1, 0, 2] {
+        let prices = (1..=TOP_LEVEL).map(|level| {
+            best[part] = level;
+            price(best)
+        });
+        best[part] = 1 + prices.position_min_by(f64::total_cmp).unwrap_or(0);
+    }
+    best
 }
 
 fn factor<'a>(moments: &'a Matrix, columns: &[usize]) -> Cholesky<'a> {

@@ -126,8 +126,7 @@ CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, 
 
             ObservedValues([least, greatest]) => format!("Under any intervention {outcome} takes only values seen in the data, from {} to {}.", rounded(*least), rounded(*greatest)),
             AddOneSmoothing => "Every cell of every table is smoothed with one imagined observation.".into(),
-            SmoothRegressions => "Each regression is a smooth function, fitted with splines and products. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
-            NoiseKeepsShape { columns } => format!("The noise in {} may change its spread with what comes before it, but keeps its shape.", listed(columns)),
+            SmoothRegressions => "Each regression is a smooth function of the treatments, the mediators and what was learned from the covariates. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
 
             Adjusted { is_learned } => return all.extend(self.adjusted(*is_learned)),
             DoseResponse { terms, heaps, varies } => self.dose_response(*terms, heaps, *varies),

@@ -1,0 +1,181 @@
+//! The fitted chain. Backwards it regresses, and forwards it reweights the rows; the two give one estimate.
+//!
+//! With ρₖ the forward weights of link k and rₖ its residuals, a row's influence is Σₖ ρₖrₖ plus its own
+//! deviation in the first link's prediction: the efficient influence function, within the series.
+
+use itertools::{Itertools, izip};
+
+use super::chain::Link;
+use super::regression::Regression;
+use super::regressors::{Learner, Set};
+use crate::Result;
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
+use crate::graph::Node;
+
+pub struct Nested<'a> {
+    stages: Vec<Stage<'a>>,
+    /// Of the starting rows.
+    weights: &'a [f64],
+}
+
+struct Stage<'a> {
+    node: Node,
+    regression: Regression<'a>,
+    /// The chain that weights this regression's rows, with its own forward weights.
+    inner: Option<(Nested<'a>, Forward)>,
+}
+
+pub struct Forward {
+    /// For each link, what the intervention multiplies each row's weight by.
+    pub ratios: Vec<Vec<f64>>,
+    /// The largest share of individuals for whom some regression has no answer.
+    pub undetermined: f64,
+}
+
+fn products(left: &[f64], right: &[f64]) -> Vec<f64> {
+    izip!(left, right).map(|(a, b)| a * b).collect()
+}
+
+impl<'a> Nested<'a> {
+    /// The series are chosen once, for the effects of doses one deviation below and above the mean, so that
+    /// no answer depends on what else was asked.
+    pub fn fit(links: &[Link], learner: &mut Learner<'a>) -> Result<Self> {
+        let nodes = learner.nodes;
+        let outcome = nodes.spans[links[links.len() - 1].node].start;
+        Self::for_pilots(links, nodes.values.select_rows([outcome; 2]), true, learner)
+    }
+
+    fn for_pilots(
+        links: &[Link],
+        mut pilots: Matrix,
+        learns: bool,
+        learner: &mut Learner<'a>,
+    ) -> Result<Self> {
+        let (nodes, control) = (learner.nodes, learner.control);
+        let doses = [-1.0, 1.0].map(|dose| {
+            nodes.interventions[0]
+                .iter()
+                .map(|own| (own.0, dose))
+                .collect_vec()
+        });
+        let mut stages = Vec::new();
+        for link in links.iter().rev() {
+            let typical = pilots.combine(&vec![1.0; pilots.rows()]);
+            let regressors = learner.regressors(link, &typical, learns)?;
+            let (mut weights, mut inner) = (nodes.sampling.weights.clone(), None);
+            if !link.inner.is_empty() {
+                // The inner chain must get right the second moments that this regression rests on.
+                let mut moments = Matrix::from_rows(typical.len(), [&typical]);
+                for input in regressors.points(0..typical.len(), 0, None).each_row() {
+                    moments.push_product(input, input);
+                    moments.push_product(input, &typical);
+                }
+                let chain = Self::for_pilots(&link.inner, moments, false, learner)?;
+                let forward = chain.forward(&[])?;
+                let last = chain.stages.len() - 1;
+                weights = products(
+                    &chain.stages[last].regression.weights,
+                    &forward.ratios[last],
+                );
+                inner = Some((chain, forward));
+            }
+            let regression =
+                Regression::new(regressors, &pilots, weights, &nodes.sampling, control)?;
+            for (pilot, set) in (0..pilots.rows()).zip(doses.iter().cycle()) {
+                let coefficients = regression
+                    .solve((0, None), &products(&regression.weights, pilots.row(pilot)))?;
+                pilots
+                    .row_mut(pilot)
+                    .copy_from_slice(&regression.predict((0, Some(set)), &coefficients)?);
+            }
+            stages.insert(
+                0,
+                Stage {
+                    node: link.node,
+                    regression,
+                    inner,
+                },
+            );
+        }
+        let weights = &nodes.sampling.weights;
+        Ok(Self { stages, weights })
+    }
+
+    pub fn versions(&self) -> usize {
+        let each = self.stages.iter().map(|stage| stage.regression.versions());
+        each.max().unwrap_or(1)
+    }
+
+    /// Each regression's node and number of terms.
+    pub fn sizes(&self) -> Vec<(Node, usize)> {
+        let of_stage = |stage: &Stage| {
+            let inner = stage.inner.iter().flat_map(|(chain, _)| chain.sizes());
+            inner
+                .chain([(stage.node, stage.regression.rank)])
+                .collect_vec()
+        };
+        self.stages.iter().flat_map(of_stage).collect()
+    }
+
+    pub fn forward(&self, set: Set) -> Result<Forward> {
+        let (mut masses, mut ratios, mut undetermined) =
+            (self.weights.to_vec(), Vec::new(), 0.0_f64);
+        for Stage {
+            regression, inner, ..
+        } in &self.stages
+        {
+            let of_inner = inner
+                .as_ref()
+                .map_or(0.0, |(_, forward)| forward.undetermined);
+            undetermined = undetermined
+                .max(of_inner)
+                .max(regression.undetermined(set, &masses)?);
+            let ratio =
+                regression.predict((0, None), &regression.solve((0, Some(set)), &masses)?)?;
+            masses = products(&regression.weights, &ratio);
+            ratios.push(ratio);
+        }
+        Ok(Forward {
+            ratios,
+            undetermined,
+        })
+    }
+
+    /// The mean of `response` under the intervention. Given the forward weights, it adds up each row's influence.
+    pub fn mean(
+        &self,
+        mut response: Vec<f64>,
+        set: Set,
+        version: usize,
+        mut tape: Option<(&Forward, &mut [f64])>,
+    ) -> Result<f64> {
+        for (
+            index,
+            Stage {
+                regression, inner, ..
+            },
+        ) in self.stages.iter().enumerate().rev()
+        {
+            let coefficients =
+                regression.solve((version, None), &products(&regression.weights, &response))?;
+            if let Some((forward, influence)) = &mut tape {
+                add_scaled(
+                    &mut response,
+                    -1.0,
+                    &regression.predict((version, None), &coefficients)?,
+                );
+                let scores = products(&forward.ratios[index], &response);
+                match inner {
+                    Some((chain, own)) => _ = chain.mean(scores, &[], 0, Some((own, influence)))?,
+                    None => add_products(influence, &scores, &regression.left_out),
+                }
+            }
+            response = regression.predict((version, Some(set)), &coefficients)?;
+        }
+        let mean = dot(&response, self.weights);
+        if let Some((_, influence)) = tape {
+            izip!(influence, response).for_each(|(sum, own)| *sum += own - mean);
+        }
+        Ok(mean)
+    }
+}

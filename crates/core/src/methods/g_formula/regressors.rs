@@ -1,0 +1,271 @@
+//! What each regression sees: its inputs, and what the learners make of the covariates.
+//!
+//! Splines and products miss steps and interactions. So each input, and the response, is predicted out of fold
+//! from the covariates before it, and those predictions join the series. With the inputs' predictions it spans
+//! the weights of the efficient score, and with the response's the regression, so its bias is the product
+//! of two errors (Chernozhukov, Newey, Singh and Syrgkanis 2022).
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+
+use super::chain::{Input, Link, Origin};
+use super::terms::Parts;
+use crate::Result;
+use crate::algebra::matrix::Matrix;
+use crate::algebra::passes::Rows;
+use crate::control::Control;
+use crate::data::study::Study;
+use crate::data::variables::Unit;
+use crate::graph::query::Query;
+use crate::graph::{Node, NodeSet};
+use crate::methods::nodes::Nodes;
+use crate::random::stream;
+use crate::regression::basis::Marginal;
+use crate::regression::crossfit::Crossfit;
+
+/// A value is wild when it lies beyond the middle 90% by this many times its range: 18 normal deviations out.
+const FENCE: f64 = 5.0;
+
+/// An intervention, as (variable, value).
+pub type Set<'a> = &'a [(usize, f64)];
+/// A prediction for every row, from all the training rows and then from each quarter of them.
+type Feature = Arc<Vec<Vec<f64>>>;
+
+/// Keeps a code such as 999999999 from deciding every slope, by moving it to the edge of the other values.
+pub fn fence_in(nodes: &mut Nodes, outcome: Node) {
+    let continuous = nodes.levels.iter().positions(Option::is_none);
+    for variable in nodes.variables(continuous.filter(|&node| node != outcome)) {
+        let (values, weights) = (nodes.values.row_mut(variable), &nodes.sampling.weights);
+        let marginal = Marginal::of(values, weights);
+        let (low, high) = (marginal.at(-1.645), marginal.at(1.645));
+        if low < high {
+            let reach = FENCE * (high - low);
+            let tame = values
+                .iter()
+                .filter(|value| (low - reach..=high + reach).contains(*value));
+            let (least, most) =
+                tame.fold((low, high), |(least, most), &v| (least.min(v), most.max(v)));
+            (values.iter_mut()).for_each(|value| *value = value.clamp(least, most));
+            let unit = Unit::standardise(values, weights);
+            let doses = nodes.interventions.iter_mut().flatten();
+            doses
+                .filter(|dose| dose.0 == variable)
+                .for_each(|dose| dose.1 = unit.to_standard(dose.1));
+        }
+    }
+}
+
+/// In order: the inputs proper, the features, and the baseline covariates.
+pub struct Regressors<'a> {
+    values: &'a Matrix,
+    /// By variable.
+    inputs: Vec<(usize, Input)>,
+    /// The last is the response's.
+    features: Vec<Feature>,
+    baseline: Vec<usize>,
+    donors: Arc<HashMap<usize, Vec<usize>>>,
+}
+
+impl Regressors<'_> {
+    pub fn parts(&self) -> Parts {
+        let (inputs, learned) = (self.inputs.len(), self.inputs.len() + self.features.len());
+        let response = (learned - usize::from(learned > inputs))..learned;
+        Parts {
+            inputs: 0..inputs,
+            features: inputs..response.start,
+            response,
+            covariates: learned..learned + self.baseline.len(),
+        }
+    }
+
+    pub fn has_doses(&self) -> bool {
+        self.inputs
+            .iter()
+            .any(|(_, input)| input.asked == Origin::Set)
+    }
+
+    pub fn versions(&self) -> usize {
+        self.features.iter().map(|all| all.len()).max().unwrap_or(1)
+    }
+
+    /// The rows as they are fitted, or with an intervention as they are asked about.
+    pub fn points(&self, rows: Rows, version: usize, set: Option<Set>) -> Matrix {
+        let mut points = Matrix::empty(rows.len());
+        for &(variable, input) in &self.inputs {
+            let own = self.values.row(variable);
+            match set.map_or(input.fitted, |_| input.asked) {
+                Origin::Own => points.push(&own[rows.clone()]),
+                Origin::Donor(pairing) => {
+                    let donors = self.donors[&pairing][rows.clone()].iter();
+                    points.push(&donors.map(|&donor| own[donor]).collect_vec());
+                }
+                Origin::Set => {
+                    let dose = set.into_iter().flatten().find(|dose| dose.0 == variable);
+                    points.push(&vec![dose.expect("every treatment is set").1; rows.len()]);
+                }
+            }
+        }
+        for feature in &self.features {
+            points.push(&feature.get(version).unwrap_or(&feature[0])[rows.clone()]);
+        }
+        for &variable in &self.baseline {
+            points.push(&self.values.row(variable)[rows.clone()]);
+        }
+        points
+    }
+}
+
+/// Makes the regressors of every link, and learns nothing twice.
+pub struct Learner<'a> {
+    study: &'a Study<'a>,
+    query: &'a Query,
+    pub nodes: &'a Nodes,
+    pub control: &'a Control,
+    crossfits: HashMap<NodeSet, Crossfit>,
+    features: HashMap<(usize, NodeSet), Feature>,
+    donors: Arc<HashMap<usize, Vec<usize>>>,
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(
+        study: &'a Study<'a>,
+        query: &'a Query,
+        nodes: &'a Nodes,
+        links: &[Link],
+        control: &'a Control,
+    ) -> Result<Self> {
+        let mut learner = Self {
+            study,
+            query,
+            nodes,
+            control,
+            crossfits: HashMap::default(),
+            features: HashMap::default(),
+            donors: Arc::default(),
+        };
+        let mut donors = HashMap::default();
+        learner.pair_rows(links, true, &mut donors)?;
+        learner.donors = Arc::new(donors);
+        Ok(learner)
+    }
+
+    /// Any other row would be a valid donor. One with a like prediction keeps the rows near the data.
+    fn pair_rows(
+        &mut self,
+        links: &[Link],
+        learns: bool,
+        all: &mut HashMap<usize, Vec<usize>>,
+    ) -> Result<()> {
+        for link in links {
+            self.pair_rows(&link.inner, false, all)?;
+            let (_, baseline) = self.covariates(link, learns);
+            for input in &link.inputs {
+                let Origin::Donor(pairing) = input.fitted else {
+                    continue;
+                };
+                let mut order = (0..self.study.rows()).collect_vec();
+                // Sorted first, so that the order of the rows in the file decides nothing.
+                let (values, outcome) = (
+                    &self.nodes.values,
+                    &self.nodes.spans[self.query.outcomes[0]],
+                );
+                let key = |row| {
+                    outcome
+                        .clone()
+                        .chain(0..values.rows())
+                        .map(move |v| values[(v, row)])
+                };
+                order.sort_by(|&a, &b| key(a).partial_cmp(key(b)).expect("values are finite"));
+                order.shuffle(&mut stream(self.study.request.seed, "donors", &[pairing]));
+                if !baseline.is_clear() {
+                    let feature = self.feature(self.nodes.spans[input.node].start, &baseline)?;
+                    order.sort_by(|&a, &b| feature[0][a].total_cmp(&feature[0][b]));
+                }
+                let mut donors = vec![0; order.len()];
+                for (place, &row) in order.iter().enumerate() {
+                    donors[row] = order[(place + pairing) % order.len()];
+                }
+                all.entry(pairing).or_insert(donors);
+            }
+        }
+        Ok(())
+    }
+
+    /// The untreated inputs that stay with their rows, and those of them that no treatment affects.
+    fn covariates(&self, link: &Link, learns: bool) -> (NodeSet, NodeSet) {
+        let (graph, treatments) = (&self.query.graph, self.query.treatment_set());
+        let stays = |input: &&Input| (input.fitted, input.asked) == (Origin::Own, Origin::Own);
+        let inputs = link
+            .inputs
+            .iter()
+            .filter(|_| learns && link.inner.is_empty());
+        let own =
+            &graph.set(inputs.filter(stays).map(|input| input.node)) & &graph.all_but(&treatments);
+        let baseline = &own & &graph.all_but(&graph.descendants(&treatments));
+        (own, baseline)
+    }
+
+    fn predict(&mut self, values: &[f64], from: &NodeSet) -> Result<Feature> {
+        if !self.crossfits.contains_key(from) {
+            let columns = self.query.graph.names_of(from.ones());
+            let crossfit = Crossfit::new(self.study, &columns, self.control)?;
+            self.crossfits.insert(from.clone(), crossfit);
+        }
+        let predictions = self.crossfits[from].predict(values, None, self.control)?;
+        let mut versions = predictions.quarters;
+        versions.insert(0, predictions.full);
+        for version in &mut versions {
+            Unit::standardise(version, &self.nodes.sampling.weights);
+        }
+        Ok(Arc::new(versions))
+    }
+
+    fn feature(&mut self, variable: usize, from: &NodeSet) -> Result<Feature> {
+        let key = (variable, from.clone());
+        if !self.features.contains_key(&key) {
+            let feature = self.predict(self.nodes.values.row(variable), from)?;
+            self.features.insert(key.clone(), feature);
+        }
+        Ok(self.features[&key].clone())
+    }
+
+    /// `response` is typical of what the link will regress. Where rows are reweighted, nothing is learned.
+    pub fn regressors(
+        &mut self,
+        link: &Link,
+        response: &[f64],
+        learns: bool,
+    ) -> Result<Regressors<'a>> {
+        let (nodes, (own, baseline)) = (self.nodes, self.covariates(link, learns));
+        let is_baseline = |input: &Input| {
+            baseline.contains(input.node)
+                && (input.fitted, input.asked) == (Origin::Own, Origin::Own)
+        };
+        let inputs = link.inputs.iter().filter(|input| !is_baseline(input));
+        let inputs =
+            inputs.flat_map(|&input| nodes.spans[input.node].clone().map(move |v| (v, input)));
+        let (inputs, mut features) = (inputs.collect_vec(), Vec::new());
+        for &(variable, input) in inputs.iter().unique_by(|(variable, _)| variable) {
+            let earlier = own
+                .ones()
+                .filter(|&node| node < input.node || baseline.contains(node));
+            let earlier = self.query.graph.set(earlier);
+            if !earlier.is_clear() && !earlier.contains(input.node) {
+                features.push(self.feature(variable, &earlier)?);
+            }
+        }
+        if !features.is_empty() {
+            features.push(self.predict(response, &own)?);
+        }
+        Ok(Regressors {
+            values: &nodes.values,
+            baseline: nodes.variables(baseline.ones()),
+            donors: self.donors.clone(),
+            inputs,
+            features,
+        })
+    }
+}
