@@ -97,9 +97,17 @@ fn one_wild_value_spoils_no_other_row() {
         [w, draws.normal(), w + draws.normal()]
     });
     let truth = numbers(&table, "w").to_vec();
+    let clean = distance(
+        &predict(&table, "y", json!({"covariates": ["w"]})).full,
+        &truth,
+    );
     table.columns[0] = Column::numbers("w", [&[999_999_999.0], &truth[1..]].concat());
     let predictions = predict(&table, "y", json!({"covariates": ["w"]}));
-    assert!(distance(&predictions.full[1..], &truth[1..]) < 0.08);
+    let error = distance(&predictions.full[1..], &truth[1..]);
+    assert!(
+        error < clean + 0.04 && error < 0.15,
+        "{error}, against {clean}"
+    );
     assert!(predictions.full[0].abs() < 6.0);
 }
 

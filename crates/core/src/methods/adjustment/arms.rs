@@ -33,6 +33,8 @@ pub struct Arm {
     raw_chances: Predictions,
     pub chances: Vec<Vec<f64>>,
     pub outcome: Regression,
+    /// The outcome as learned in the arm, and outside it.
+    raw_outcomes: [Rc<Predictions>; 2],
 }
 
 /// Something measured in one arm, and by version its prediction at every row.
@@ -96,32 +98,47 @@ impl<'a> Arms<'a> {
         let opposite = others
             .iter()
             .find(|other| izip!(&other.is_in, &is_in).all(|(a, b)| a != b));
-        let raw_chances = match opposite {
-            Some(other) => other.raw_chances.map(|chance| 1.0 - chance),
-            None => learners.predict(&taken, None, control)?,
+        let seen = |inside: bool| {
+            izip!(&is_in, outcome)
+                .map(|(&is_in, y)| is_in == inside && !y.is_nan())
+                .collect_vec()
         };
-        let is_seen = izip!(&is_in, outcome)
-            .map(|(&is_in, y)| is_in && !y.is_nan())
-            .collect_vec();
-        let raw_outcomes = learners.predict(outcome, Some(&is_seen), control)?;
-        let chances = self.data.each_version(|version| {
-            learners.refit(
-                &taken,
-                None,
-                raw_chances.version(version),
-                &[raw_outcomes.version(version)],
-                control,
-            )
+        let is_seen = seen(true);
+        let (raw_chances, raw_outcomes) = match opposite {
+            Some(other) => (
+                other.raw_chances.map(|chance| 1.0 - chance),
+                [1, 0].map(|side| other.raw_outcomes[side].clone()),
+            ),
+            None => {
+                let learn =
+                    |mask: &[bool]| learners.predict(outcome, Some(mask), control).map(Rc::new);
+                (
+                    learners.predict(&taken, None, control)?,
+                    [learn(&is_seen)?, learn(&seen(false))?],
+                )
+            }
+        };
+        let raws = [&raw_chances, &*raw_outcomes[0], &*raw_outcomes[1]];
+        let refits = self.data.each_version(|version| {
+            let [chances, own, rest] = raws.map(|raw| raw.version(version));
+            // Where the arm is thin, the other rows know more of what the covariates do.
+            let pooled = izip!(chances, own, rest)
+                .map(|(chance, own, rest)| chance * own + (1.0 - chance) * rest)
+                .collect_vec();
+            Ok((
+                learners.refit(&taken, None, chances, &[&pooled], control)?,
+                learners.refit(outcome, Some(&is_seen), own, &[chances, &pooled], control)?,
+            ))
         })?;
-        let outcome = self
-            .data
-            .refitted(outcome, &is_seen, &raw_outcomes, &raw_chances)?;
+        let (chances, fitted) = refits.into_iter().unzip();
+        let outcome = self.data.with_residuals(outcome, &is_seen, fitted);
         Ok(Arm {
             at: at.clone(),
             is_in,
             raw_chances,
             chances,
             outcome,
+            raw_outcomes,
         })
     }
 
@@ -225,28 +242,22 @@ impl<'a> Arms<'a> {
 impl Data<'_> {
     /// Learns `values` within an arm.
     pub fn regression(&self, arm: &Arm, values: &[f64]) -> Result<Regression> {
-        let raw = self
-            .learners
-            .predict(values, Some(&arm.is_in), self.control)?;
-        self.refitted(values, &arm.is_in, &raw, &arm.raw_chances)
-    }
-
-    fn refitted(
-        &self,
-        values: &[f64],
-        mask: &[bool],
-        raw: &Predictions,
-        chances: &Predictions,
-    ) -> Result<Regression> {
+        let (learners, mask) = (&self.learners, Some(&arm.is_in[..]));
+        let raw = learners.predict(values, mask, self.control)?;
+        let chances = &arm.raw_chances;
         let fitted = self.each_version(|version| {
-            (self.learners).refit(
+            learners.refit(
                 values,
-                Some(mask),
+                mask,
                 raw.version(version),
                 &[chances.version(version)],
                 self.control,
             )
         })?;
+        Ok(self.with_residuals(values, &arm.is_in, fitted))
+    }
+
+    fn with_residuals(&self, values: &[f64], mask: &[bool], fitted: Vec<Vec<f64>>) -> Regression {
         let residuals = |fitted: &Vec<f64>| {
             izip!(values, fitted, mask)
                 .map(|(value, fitted, &is_in)| if is_in { value - fitted } else { 0.0 })
@@ -260,7 +271,7 @@ impl Data<'_> {
         {
             self.leave_out(&mut residuals[0], values, mask, cells);
         }
-        Ok(Regression { residuals, fitted })
+        Regression { residuals, fitted }
     }
 
     /// A cell's own mean hides part of each residual (HC2), and all of a lone observation's. That one is

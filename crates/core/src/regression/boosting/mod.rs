@@ -11,7 +11,7 @@ use crate::{Result, threads};
 use tree::Grower;
 
 pub const MOST_BINS: usize = 256;
-const LEARNING_RATE: f32 = 0.15;
+const LEARNING_RATE: f32 = 0.2;
 const MOST_TREES: usize = 600;
 /// The held-out loss is checked after each batch, and the first batch that does not help is the last.
 /// It is kept: a little past the best prediction, less bias is left.

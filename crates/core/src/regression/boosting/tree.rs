@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use super::{Binned, Loss, MOST_BINS};
 
-const LEAVES: usize = 16;
+const LEAVES: usize = 8;
 /// Each leaf is shrunk as if by so many observations with no residual, and must hold as many real ones.
 const PRIOR: f32 = 5.0;
 const BLOCK: usize = 2_048;

@@ -63,17 +63,12 @@ impl Columns {
                 }
             })
         })?;
-        let keys_of = |list: &[Covariate]| {
-            let mut keys = vec![mix(request.seed); study.rows()];
-            for column in list {
-                let tags = column.tags();
-                for (key, &code) in keys.iter_mut().zip(&column.codes) {
-                    *key = key.wrapping_add(tags[code as usize]);
-                }
-            }
-            keys.into_iter().map(mix).collect_vec()
-        };
-        let mut keys = keys_of(&list);
+        let mut keys = keys_of(
+            &list,
+            names.iter().position(|name| *name == request.outcome()),
+            request.seed,
+            count,
+        );
         // Labels of equal frequency are told apart by the rows that bear them.
         let mut refined = keys.clone();
         for column in list.iter_mut().filter(|column| column.values.is_none()) {
@@ -125,6 +120,34 @@ impl Columns {
             }
         }))
     }
+}
+
+/// A sum over the columns, so that their order is lost. Each is salted by how it goes with the outcome;
+/// two rows with the same ranks in swapped columns would otherwise get one key.
+fn keys_of(
+    list: &[Covariate],
+    outcome: Option<usize>,
+    seed: u64,
+    count: impl Fn(usize) -> f64,
+) -> Vec<u64> {
+    let tagged = |column: &Covariate| {
+        let tags = column.tags();
+        column
+            .codes
+            .iter()
+            .map(|&code| tags[code as usize])
+            .collect_vec()
+    };
+    let anchors = tagged(&list[outcome.unwrap_or(0)]);
+    let mut keys = vec![mix(seed); anchors.len()];
+    for tags in list.iter().map(tagged) {
+        let marks = izip!(0.., &tags, &anchors).map(|(row, tag, anchor)| {
+            mix(tag ^ anchor.rotate_left(1)).wrapping_mul(count(row) as u64)
+        });
+        let salt = marks.fold(0, u64::wrapping_add);
+        izip!(&mut keys, tags).for_each(|(key, tag)| *key = key.wrapping_add(mix(tag ^ salt)));
+    }
+    keys.into_iter().map(mix).collect()
 }
 
 impl Covariate {

@@ -20,7 +20,8 @@ const PRIOR: f64 = 20.0;
 const ROUNDING: f64 = 1e-6;
 
 impl Crossfit {
-    /// Corrects `own`, a prediction of `values`, by linear splines in itself and in `others`.
+    /// Corrects `own`, a prediction of `values`, by linear splines in itself and in `others`. Only a
+    /// probability keeps to the range of `values`.
     pub fn refit(
         &self,
         values: &[f64],
@@ -88,7 +89,7 @@ impl Crossfit {
             .collect_vec();
         let ridge = Ridge {
             examples: target.examples(folds),
-            prior: PRIOR,
+            prior: &|_| PRIOR,
             offset: &|piece| offsets[row_of(piece)] as f32,
         };
         let mut coefficients = vec![0.0; size];
@@ -100,7 +101,9 @@ impl Crossfit {
                 .iter()
                 .zip(changes)
                 .map(|(offset, change)| (offset + change) as f32);
-            refitted.extend(scores.map(|score| scale.to_user(scale.loss.mean(score).into())));
+            refitted.extend(
+                scores.map(|score| scale.zero + scale.unit * f64::from(scale.loss.mean(score))),
+            );
         }
         Ok(refitted)
     }

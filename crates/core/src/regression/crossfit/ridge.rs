@@ -31,8 +31,8 @@ pub fn blocks(pieces: &[u32], terms: impl Fn(&[u32]) -> Matrix) -> Vec<Block<'_>
 
 pub struct Ridge<'a> {
     pub examples: Examples<'a>,
-    /// Every coefficient but the constant's is drawn to zero as if by this many observations.
-    pub prior: f64,
+    /// Each coefficient but the constant's is drawn to zero as if by this many observations.
+    pub prior: &'a dyn Fn(usize) -> f64,
     /// The part of each piece's score that is not fitted.
     pub offset: &'a dyn Fn(usize) -> f32,
 }
@@ -47,7 +47,8 @@ impl Ridge<'_> {
     ) -> Result<()> {
         let (examples, size) = (self.examples, coefficients.len());
         let ridge = |term: usize| {
-            f64::from(examples.loss.unit_curvature()) * if term == 0 { 1e-3 } else { self.prior }
+            f64::from(examples.loss.unit_curvature())
+                * if term == 0 { 1e-3 } else { (self.prior)(term) }
         };
         let (mut least, mut step) = (f64::INFINITY, vec![0.0; size]);
         for _ in 0..MOST_STEPS {

@@ -19,6 +19,8 @@ const MOST_TERMS: usize = 100;
 const FOR_KNOTS: usize = 4_000;
 /// Columns with more labels are backfitted, so that memory does not grow with rows times labels.
 const MOST_INDICATORS: usize = 32;
+/// In observations. Where an arm is thin, its splines give way to the quadratic.
+const SPLINE_PRIOR: f64 = 20.0;
 const BACKFITS: usize = 4;
 
 pub struct Series {
@@ -181,10 +183,12 @@ impl Series {
     ) -> Result<()> {
         let mut coefficients = std::mem::take(&mut model.coefficients);
         coefficients.resize(size, 0.0);
+        let quadratic = self.leading_terms() + self.basis.count_up_to(2);
+        let prior = &|term| if term < quadratic { 1.0 } else { SPLINE_PRIOR };
         let offset = &|piece| self.label_effects(model, piece);
         Ridge {
             examples,
-            prior: 1.0,
+            prior,
             offset,
         }
         .fit(&mut coefficients, blocks, control)?;
