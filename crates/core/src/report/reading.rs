@@ -95,7 +95,7 @@ fn effects(request: &Request, report: &Report) -> Vec<String> {
         });
     }
     sentences.extend(ladder(request, report));
-    sentences.extend(confounding(&answered));
+    sentences.extend(confounding(report, &answered));
     sentences
 }
 
@@ -193,8 +193,11 @@ fn direction(effects: &[&Effect]) -> Option<String> {
     )
 }
 
-fn confounding(effects: &[&Effect]) -> Option<String> {
-    const NAIVE: &str = "Ordinary regression, which ignores hidden confounding,";
+fn confounding(report: &Report, effects: &[&Effect]) -> Option<String> {
+    let naive = match report.method == "adjustment" {
+        true => "Ordinary regression, which fits straight lines,",
+        false => "Ordinary regression, which ignores hidden confounding,",
+    };
     let pairs = certain(effects)
         .into_iter()
         .filter_map(|effect| effect.ols.zip(effect.interval))
@@ -207,20 +210,20 @@ fn confounding(effects: &[&Effect]) -> Option<String> {
         ([], _) => return None,
         ([(ols, _)], 0) if effects.len() == 1 => {
             format!(
-                "{NAIVE} gives {}, inside the interval.",
+                "{naive} gives {}, inside the interval.",
                 Digits::of(effects[0]).number(*ols)
             )
         }
         ([(ols, _)], _) if effects.len() == 1 => {
             format!(
-                "{NAIVE} gives {}, outside the interval.",
+                "{naive} gives {}, outside the interval.",
                 Digits::of(effects[0]).number(*ols)
             )
         }
-        (_, 0) => format!("{NAIVE} stays inside every interval."),
-        _ if outside == effects.len() => format!("{NAIVE} falls outside every interval."),
+        (_, 0) => format!("{naive} stays inside every interval."),
+        _ if outside == effects.len() => format!("{naive} falls outside every interval."),
         _ => format!(
-            "{NAIVE} falls outside {outside} of the {} intervals.",
+            "{naive} falls outside {outside} of the {} intervals.",
             effects.len()
         ),
     })

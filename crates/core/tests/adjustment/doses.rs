@@ -38,6 +38,26 @@ fn a_curve_that_varies_with_a_covariate_is_covered() {
 }
 
 #[test]
+fn a_response_with_many_bends_gets_more_knots() {
+    for (frequency, widest) in [(1.5, 0.25), (4.0, 0.4)] {
+        let wave = move |x: f64| 2.0 * (frequency * x).sin();
+        let waves = |seed| {
+            table(["x", "y"], 5_000, seed, |draws| {
+                let x = draws.normal();
+                [x, wave(x) + draws.normal()]
+            })
+        };
+        let (share, width) = coverage(60, wave(1.0), |seed| {
+            effect(&waves(seed), json!({"sensitivity": false}))
+        });
+        assert!(
+            share >= 0.85 && width < widest,
+            "{frequency}: {share}, {width}"
+        );
+    }
+}
+
+#[test]
 fn the_slope_is_averaged_over_everyone_unless_overlap_is_asked_for() {
     // The dose varies four times as much in variance where its effect is 3 as where it is 1.
     let table = table(["w", "x", "y"], 4_000, 1, |draws| {

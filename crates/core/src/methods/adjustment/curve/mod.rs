@@ -25,6 +25,7 @@ use partial::Partialler;
 use terms::{OBSERVATIONS_PER_TERM, Terms};
 
 const MOST_MODIFIED: usize = 10;
+const MOST_DOUBLINGS: u32 = 2;
 /// In standard units, for a derivative.
 const NUDGE: f64 = 1e-4;
 
@@ -90,8 +91,52 @@ fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
 }
 
 impl<'a> Curve<'a> {
+    /// The knots are doubled for as long as Akaike's criterion favours it. They are never made fewer,
+    /// since a bend that is too slight to detect can still bias a stiffer curve.
     pub fn fit(data: &'a Data, response: Response, population: Population) -> Result<Self> {
-        let (terms, rows) = (Terms::of(data, response, population)?, data.outcome.len());
+        let terms = |doublings| Terms::of(data, response, population, doublings);
+        let mut curve = Self::of_terms(data, terms(0)?, response, population)?;
+        for doublings in 1..=MOST_DOUBLINGS {
+            let richer = terms(doublings)?;
+            if !curve.lacks(&richer)? {
+                break;
+            }
+            drop(curve);
+            curve = Self::of_terms(data, richer, response, population)?;
+        }
+        Ok(curve)
+    }
+
+    fn lacks(&self, richer: &Terms) -> Result<bool> {
+        let (sampling, count) = (&self.data.sampling, richer.len() + 1);
+        let Some(extra @ 1..) = richer.len().checked_sub(self.terms.len()) else {
+            return Ok(false);
+        };
+        let gram = passes::sum(
+            self.errors.len(),
+            (count + 1, count + 1),
+            self.data.control,
+            |sum, rows| {
+                let mut block = richer.of_rows(rows.clone(), 0.0);
+                block.push(&vec![1.0; rows.len()]);
+                block.push(&self.errors[rows.clone()]);
+                sum.add_upper_cross(&block.to_weighted(&sampling.weights[rows]), &block);
+            },
+        )?;
+        let gram = gram.mirrored();
+        let left = Cholesky::empty(&gram, gram.diagonal())
+            .with(0..count)
+            .unexplained(count);
+        Ok(sampling.effective * (gram[(count, count)] - left) > 2.0 * extra as f64 * left)
+    }
+
+    fn of_terms(
+        data: &'a Data,
+        terms: Terms,
+        response: Response,
+        population: Population,
+    ) -> Result<Self> {
+        let rows = data.outcome.len();
         if terms.len() == 0 {
             refuse!(
                 "treatments",

@@ -20,7 +20,7 @@ const MOST_HEAPS: usize = 4;
 const FAR: f64 = 5.0;
 const GRID: usize = 1_000;
 pub const OBSERVATIONS_PER_TERM: f64 = 25.0;
-/// Each term has its own learners.
+/// Before any doubling. Each term has its own learners.
 const MOST_KNOTS: usize = 7;
 const MOST_TERMS: usize = 60;
 
@@ -54,7 +54,13 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn of(data: &Data, response: Response, population: Population) -> Result<Self> {
+    /// Each of `doublings` halves the gaps between a free curve's knots.
+    pub fn of(
+        data: &Data,
+        response: Response,
+        population: Population,
+        doublings: u32,
+    ) -> Result<Self> {
         let (study, request) = (data.study, data.study.request);
         let stated = responses::stated(response);
         let is_line = request.estimand.is_slope() && population == Population::Overlap;
@@ -114,7 +120,13 @@ impl Terms {
         let basis = match stated {
             _ if is_line || doses.is_empty() => Basis::linear(doses.len()),
             Some(family) => family.basis(&grid, &shares),
-            None => free_basis(&grid, &shares, data.sampling.effective, budget.max(2)),
+            None => free_basis(
+                &grid,
+                &shares,
+                data.sampling.effective,
+                budget.max(2),
+                doublings,
+            ),
         };
         let owners = doses
             .iter()
@@ -290,18 +302,24 @@ fn heaps(tally: &[(f64, f64)]) -> Vec<f64> {
         .collect()
 }
 
-/// A quadratic, and in each dose a spline whose terms grow as the fifth root of the observations, the
-/// rate that is best for a curve with two derivatives. The outcome has no say, so nothing is selected.
-fn free_basis(grid: &Matrix, shares: &[f64], observations: f64, budget: usize) -> Basis {
+/// A quadratic, and in each dose a spline whose knots grow as the fifth root of the observations, the
+/// rate that is best for a curve with two derivatives.
+fn free_basis(
+    grid: &Matrix,
+    shares: &[f64],
+    observations: f64,
+    budget: usize,
+    doublings: u32,
+) -> Basis {
     let doses = grid.rows();
     let quadratic = doses * (doses + 3) / 2;
     if quadratic > budget {
         return Basis::ladder(grid, shares, 2, budget);
     }
-    let wanted = (observations.powf(0.2) as usize)
-        .saturating_sub(2)
+    let least = (observations.powf(0.2) as usize)
+        .saturating_sub(1)
         .min(MOST_KNOTS);
-    let knots = wanted.min((budget - quadratic) / doses);
+    let knots = (((least + 1) << doublings) - 1).min((budget - quadratic) / doses);
     let score = |knot: usize| BOUNDARY * (2.0 * knot as f64 / (knots + 1) as f64 - 1.0);
     Basis::of_curves(grid, shares, 2, &(1..=knots).map(score).collect_vec())
 }
