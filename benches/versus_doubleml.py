@@ -105,7 +105,9 @@ def main() -> None:
                 np.random.seed(seed)
                 start = time.process_time()
                 both = [ours, (*theirs(study, is_binary), time.process_time() - start)]
-                trials.append([(lower <= 1 <= upper, (upper - lower) / study.y.std(), cpu) for lower, upper, cpu in both])
+                trials.append(
+                    [(lower <= 1 <= upper, (upper - lower) / study.y.std(), cpu) for lower, upper, cpu in both]
+                )
             cells: list[object] = [name]
             for covers, widths, seconds in np.transpose(trials, (1, 2, 0)):
                 cells += [float(covers.mean()), float(np.median(widths)), float(seconds.mean())]

@@ -103,9 +103,10 @@ pub fn findings(data: &Data, has_arms: bool, mut findings: Findings) -> Result<F
         assume.missing_outcomes == MissingOutcomes::AtRandom && assume.max_odds_ratio.is_none();
     if request.sensitivity && is_contrast && is_plain {
         let plain = data.effect(at, &means, None);
-        findings.robustness = robustness::of(data, &means, &plain, &treatment(data, &model, at)?)?;
+        findings.robustness = robustness::of(data, means, &plain, &treatment(data, &model, at)?)?;
+    } else {
+        drop(means);
     }
-    drop(means);
     match &model {
         Model::Curve(curve) => findings.assumptions.push(curve.assumption()),
         Model::Arms(_) if request.covariates.is_empty() => {}

@@ -33,12 +33,14 @@ fn e_value(range: Range) -> Option<f64> {
 /// For the last effect. `plain` is that effect with no hidden cause, and `treatment` is its treatment as a number.
 pub fn of(
     data: &Data,
-    means: &Means,
+    means: Means,
     plain: &Effect,
     treatment: &[f64],
 ) -> Result<Option<Robustness>> {
     let span = means.difference();
     let scale = data.bias_scale(&span, &means.noise);
+    let parameters = means.parameters;
+    drop(means);
     if scale.value() <= 0.0 {
         return Ok(None);
     }
@@ -47,7 +49,7 @@ pub fn of(
     let enough = estimate.abs() / scale.value();
     let clearance = |part: f64| {
         let widened = Span::widened(span.clone(), part * enough, &scale);
-        -side * data.interval_end(&widened, side, means.parameters)
+        -side * data.interval_end(&widened, side, parameters)
     };
     let is_risk_ratio = data.study.request.estimand.is_ratio() && data.is_two_valued;
     Ok(Some(Robustness {
