@@ -1,7 +1,7 @@
 //! Identified effects against closed forms.
 
 use causal_bounds_core::data::table::{Table, Values};
-use causal_bounds_core::spec::{Report, Status};
+use causal_bounds_core::spec::Report;
 use serde_json::{Value, json};
 
 use crate::*;
@@ -290,10 +290,10 @@ fn a_probability_of_a_label_is_estimated() {
 #[test]
 fn a_treatment_that_a_covariate_fixes_has_no_estimate() {
     let table = simulate(["w", "x", "y"], 500, 8, |[w, b, ..]| [w, 2.0 * w, w + b]);
-    assert_eq!(
-        run(&table, BACK_DOOR, json!({})).effects[0].status,
-        Status::Unbounded
-    );
+    let report = run(&table, BACK_DOOR, json!({}));
+    let (lower, upper) = report.effects[0].bounds.unwrap().ends();
+    assert!(lower < -2.0 && upper > 2.0, "{lower} to {upper}");
+    assert!(report.warnings.concat().contains("next to no chance"));
 }
 
 #[test]

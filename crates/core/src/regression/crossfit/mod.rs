@@ -37,7 +37,7 @@ enum Learners {
     Stacked {
         folds: Folds,
         binned: Binned,
-        series: Series,
+        series: Box<Series>,
     },
 }
 
@@ -119,7 +119,7 @@ impl Crossfit {
                 control.check()?;
                 Learners::Stacked {
                     binned: columns.binned(&folds.rows),
-                    series: Series::of(columns, &folds),
+                    series: Box::new(Series::of(columns, &folds)),
                     folds,
                 }
             }

@@ -87,7 +87,11 @@ pub fn draw(canvas: &mut Canvas, robustness: &Robustness) {
             true => ("", x + 8.0, across.end - x),
             false => ("end", x - 8.0, x - across.start),
         };
-        canvas.text(class, (start, y - 4.0), &shortened(name, room));
+        canvas.text(
+            class,
+            (start, (y - 4.0).max(top + 12.0)),
+            &shortened(name, room),
+        );
     }
     canvas.axis(&across, bottom, "% of the treatment that it explains");
     let key = format!(

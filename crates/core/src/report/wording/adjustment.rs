@@ -76,7 +76,9 @@ impl Names<'_> {
                 " Where effects differ, each counts by the variance that its treatment has left."
                     .into()
             }
-            (true, true) => " Its slope may differ with the covariates; its bends do not.".into(),
+            (true, true) => {
+                " It may differ with the covariates, along a few learned functions of them.".into()
+            }
             (true, false) => format!(
                 " Its slope may differ with the covariates, but not with {}.",
                 listed(&request.fixed_effects)

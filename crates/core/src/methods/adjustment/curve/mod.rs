@@ -25,6 +25,7 @@ use partial::Partialler;
 use terms::{OBSERVATIONS_PER_TERM, Terms};
 
 const MOST_MODIFIED: usize = 10;
+const MOST_FEATURES: usize = 100;
 const MOST_DOUBLINGS: u32 = 2;
 /// In standard units, for a derivative.
 const NUDGE: f64 = 1e-4;
@@ -33,9 +34,9 @@ pub struct Curve<'a> {
     data: &'a Data<'a>,
     terms: Terms,
     is_stated: bool,
-    /// Each modifier's line, and its values in standard units.
+    /// Each modifier's term, and its values in standard units.
     modifiers: Vec<(usize, Vec<f64>)>,
-    /// The terms and then the modified lines, at each row's own treatment.
+    /// The terms and then the modified ones, at each row's own treatment.
     features: Matrix,
     /// What the covariates leave of the features, and what the whole fit leaves of the outcome.
     residuals: Matrix,
@@ -86,6 +87,11 @@ impl Regressors {
     }
 }
 
+/// Akaike's criterion, for `extra` terms that lower the residual variance from `before` to `after`.
+fn is_favoured(data: &Data, extra: usize, before: f64, after: f64) -> bool {
+    extra > 0 && data.sampling.effective * (before - after) > 2.0 * extra as f64 * after
+}
+
 fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
     izip!(left, right).map(|(a, b)| a * b).collect()
 }
@@ -127,7 +133,7 @@ impl<'a> Curve<'a> {
         let left = Cholesky::empty(&gram, gram.diagonal())
             .with(0..count)
             .unexplained(count);
-        Ok(sampling.effective * (gram[(count, count)] - left) > 2.0 * extra as f64 * left)
+        Ok(is_favoured(self.data, extra, gram[(count, count)], left))
     }
 
     fn of_terms(
@@ -216,6 +222,43 @@ impl<'a> Curve<'a> {
                 features.push(&feature);
                 modifiers.push((line, modifier));
             }
+        }
+        // The bends vary with a modifier too, where Akaike's criterion favours that.
+        let bends = terms.lines()..terms.len();
+        for (line, modifier) in modifiers.clone() {
+            let size = features.rows() + bends.len();
+            if line >= terms.doses.len()
+                || !partialler.fixed.is_empty()
+                || size > MOST_FEATURES
+                || OBSERVATIONS_PER_TERM * size as f64 > data.sampling.effective
+            {
+                continue;
+            }
+            let bent = |all: &Matrix| all.select_rows(bends.clone()).weighted(&modifier);
+            let (own, own_residuals) = (bent(&features), bent(&versions[0].0));
+            let own_sizes = own
+                .each_row()
+                .map(|values| partialler.size(values))
+                .collect_vec();
+            let richer = Regressors(Matrix::stack(&[&versions[0].0, &own_residuals]));
+            let all_sizes = [&sizes[..], &own_sizes].concat();
+            let (gram, _) = richer.fit(&outcome[0], &all_sizes, &partialler, data)?;
+            let left = |count: usize| {
+                Cholesky::empty(&gram, all_sizes.clone())
+                    .with(0..count)
+                    .unexplained(size)
+            };
+            if !is_favoured(data, bends.len(), left(features.rows()), left(size)) {
+                continue;
+            }
+            for version in &mut versions {
+                bent(&version.0)
+                    .each_row()
+                    .for_each(|residuals| version.0.push(residuals));
+            }
+            own.each_row().for_each(|feature| features.push(feature));
+            modifiers.extend(bends.clone().map(|term| (term, modifier.clone())));
+            sizes = all_sizes;
         }
         let fits = data.each_version(|version| {
             versions[version].fit(&outcome[version], &sizes, &partialler, data)
