@@ -245,3 +245,27 @@ fn an_impossible_effect_is_rejected() {
     let ladder = job(&data, json!({"method": {"type": "auto"}})).ladder;
     assert!(ladder.iter().all(|rung| !rung.title.contains("compliers")));
 }
+
+#[test]
+fn a_small_panel_with_nothing_to_learn_stays_near_two_stage_least_squares() {
+    let distance = |seed| {
+        let mut row = 0;
+        let data = table(["state", "w", "z", "x", "y"], 96, seed, |draws| {
+            let (w, z, hidden) = (draws.normal(), draws.normal(), draws.normal());
+            let x = 2.0 * z + w + hidden;
+            row += 1;
+            [
+                f64::from((row - 1) / 2),
+                w,
+                z,
+                x,
+                x + w + hidden + draws.normal(),
+            ]
+        });
+        let request = json!({"covariates": ["w"], "fixed_effects": ["state"], "cluster": "state"});
+        let report = compliers(&data, request);
+        let fit = report.comparisons.two_stage.unwrap()["x"];
+        (bounds(&report.effects[0]).0 - fit.estimate).abs() / fit.std_error
+    };
+    assert!((0..20).map(distance).sum::<f64>() / 20.0 < 0.5);
+}

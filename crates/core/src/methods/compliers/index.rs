@@ -50,7 +50,8 @@ impl Controls<'_> {
                 (linear.clone(), self.span.residual(prediction, control)?);
             let size = self.moment(&learned, &learned);
             let slope = match size > 1e-12 * self.moment(&linear, &linear) {
-                true => self.moment(&linear, &learned) / size,
+                // A negative slope would fit each fold's own noise, which the other folds' mirrors.
+                true => (self.moment(&linear, &learned) / size).max(0.0),
                 false => 0.0,
             };
             add_scaled(&mut residual, -slope, &learned);
