@@ -163,6 +163,7 @@ impl Plan {
     }
 
     /// The positions in the dataset of the columns that [`Plan::prepare`] needs.
+    #[allow(clippy::misnamed_getters, reason = "callers know of no logarithms")]
     pub fn columns(&self) -> &[usize] {
         &self.sources
     }
