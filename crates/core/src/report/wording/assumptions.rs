@@ -111,7 +111,7 @@ impl Names<'_> {
             CovariatesLearned => format!("The covariates may shift {outcome}, {causes} and {instruments} in any way. They change the response, if at all, through their effect on {causes}."),
             SmoothResponse => format!("Each individual's {outcome} is a smooth curve in {causes}. The data cannot test this."),
             TypesDifferSmoothly => format!("Hidden types differ smoothly in their level of {outcome} and in their slope."),
-CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."),
+            CovariatesAddSmoothly => format!("The covariates add smooth terms to {outcome}, and change its response, if at all, only along one or two combinations of them."),
             NoDefiers { instruments, causes } => format!("There are no defiers: a change in {} moves everyone's {} the same way or not at all.", listed(instruments), listed(causes)),
             InstrumentsGrouped { groups } => format!("{instruments} is used as {groups} groups, ranked by their pull on {causes}. This can only widen the bounds."),
             ObservedRange([least, greatest]) => format!("For every hidden type of individual, mean {outcome} stays within the observed range, {} to {}.", rounded(*least), rounded(*greatest)),

@@ -22,6 +22,13 @@ impl Names<'_> {
             ..
         } = self;
         let percent = |share: &f64| rounded(100.0 * share);
+        let chance = |p: &f64| {
+            if *p < 1e-4 {
+                "p below 0.0001".into()
+            } else {
+                format!("p = {}", rounded(*p))
+            }
+        };
         let at_least = |least: &Option<f64>| {
             least.map_or(String::new(), |least| {
                 format!(
@@ -40,34 +47,40 @@ impl Names<'_> {
             Unconverged => ("unconverged", &["at", "assume.response"], "The solver could not finish for some interventions, and gives no numbers for them. A simpler `assume.response`, fewer levels or interventions nearer the data make its task easier.".into()),
 
             AssumptionsRefuted { p_value, least_confounding } => {
-let stated = request.assume.beliefs().filter(|belief| !matches!(belief, Belief::Tolerance | Belief::DirectEffect));
-let remedy = match stated.map(|belief| format!("`{}`", belief.field())).join(" or ") {
-    none if none.is_empty() => format!("Drop one of {instruments}, or allow for it with `assume.direct_effect`"),
-    stated => format!("Loosen or drop {stated}"),
-};
-("assumptions_refuted", &[STATED], format!("The data refute the assumptions (p = {}), so there are no bounds. {remedy}.{}", rounded(*p_value), at_least(least_confounding)))
-}
-AssumptionsStrained { std_errors } => ("assumptions_strained", &[STATED], format!("The best fit breaks the assumptions, though within sampling error ({} standard errors). `bounds` is that of the nearest model that keeps them; quote `interval`.", rounded(*std_errors))),
+                let limits = request.assume.beliefs().filter(|belief| !matches!(belief, Belief::Tolerance | Belief::DirectEffect));
+                let remedy = match limits.map(|belief| format!("`{}`", belief.field())).join(" or ") {
+                    none if none.is_empty() => format!("Drop one of {instruments}, or allow for it with `assume.direct_effect`"),
+                    stated => format!("Loosen or drop {stated}"),
+                };
+                ("assumptions_refuted", &[STATED], format!("The data refute the assumptions ({}), so there are no bounds. {remedy}.{}", chance(p_value), at_least(least_confounding)))
+            }
+            AssumptionsStrained { std_errors } => ("assumptions_strained", &[STATED], format!("The best fit breaks the assumptions, though within sampling error ({} standard errors). `bounds` is that of the nearest model that keeps them; quote `interval`.", rounded(*std_errors))),
             Unbounded { least_confounding } => {
                 let why = match request.design {
                     Design::Instrument { .. } => format!("{instruments} cannot tell apart all the responses allowed. Add instruments, simplify `assume.response`, or state"),
                     Design::Mediator { .. } => "any part of what the mediators seem to do could be confounding. State".into(),
                     _ => "any part of the association could be confounding. State".into(),
                 };
-                ("unbounded", &["assume.max_confounding", "assume.outcome_range", "assume.max_slope"], format!("The data and assumptions do not limit the effect: {why} `assume.max_confounding`; `outcome_range` and `max_slope` can also help.{} The sensitivity table shows what each budget would give.", at_least(least_confounding)))
+                let remedies = [Belief::MaxConfounding, Belief::OutcomeRange, Belief::MaxSlope].into_iter();
+                let unstated = remedies.filter(|belief| !request.assume.beliefs().contains(belief));
+                let remedies = match unstated.map(|belief| format!("`{}`", belief.field())).join(" or ") {
+                    none if none.is_empty() => "a simpler `assume.response`".into(),
+                    remedies => remedies,
+                };
+                ("unbounded", &["assume.max_confounding", "assume.outcome_range", "assume.max_slope"], format!("The data and assumptions do not limit the effect: {why} {remedies}.{} The sensitivity table shows what each budget would give.", at_least(least_confounding)))
             }
             InstrumentsRefuted => ("instruments_refuted", &[INSTRUMENTS, "assume.response", "assume.direct_effect", "assume.tolerance"], format!("No model fits the data: {instruments} predicts {outcome} in a way that the treatments cannot explain. Choose a more flexible `assume.response`, drop an instrument, or allow for it with `assume.direct_effect` or `assume.tolerance`.")),
-            InstrumentsMisfit { p_value } => ("instruments_misfit", &[INSTRUMENTS, "assume.direct_effect"], format!("{instruments} still predicts {outcome} once {causes} is accounted for (p = {}). An instrument may act directly (see `assume.direct_effect`), or the response may be more curved than the model allows.", rounded(*p_value))),
+            InstrumentsMisfit { p_value } => ("instruments_misfit", &[INSTRUMENTS, "assume.direct_effect"], format!("{instruments} still predicts {outcome} once {causes} is accounted for ({}). An instrument may act directly (see `assume.direct_effect`), or the response may be more curved than the model allows.", chance(p_value))),
             WeakInstruments { f } => ("weak_instruments", &[INSTRUMENTS], format!("The instruments are weak (first-stage F = {}). `interval` allows for this and may be infinite; `bounds` does not, so do not quote it.", rounded(*f))),
             InstrumentsUnused => ("instruments_unused", &[INSTRUMENTS], format!("{instruments} is too weak, or its values too rare, to be used here; the bounds are those without it.")),
-            NoiseDependsOnInstruments { p_value } => ("noise_depends_on_instruments", &["design"], format!("What the first stage leaves of {causes} still depends on {instruments} (p = {}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be.", rounded(*p_value))),
+            NoiseDependsOnInstruments { p_value } => ("noise_depends_on_instruments", &["design"], format!("What the first stage leaves of {causes} still depends on {instruments} ({}). A straight-line effect that is the same for everyone is not harmed by this, but curves and differences between types may be.", chance(p_value))),
             CovariatesFixCause { column } => ("covariates_fix_treatment", &["covariates", "fixed_effects"], format!("The covariates and fixed effects determine {column}, so nothing is left for {instruments} to move. Remove the one that fixes it.")),
             ModelRejected(step) => {
                 let (rejected, kept) = if *step == Step::RankInvariance { ("rank invariance", "homogeneous effects") } else { ("homogeneous effects", "rank invariance") };
                 ("model_rejected", &[STATED], format!("With what you stated, the data reject {rejected}, so the answer rests on {kept} alone."))
             }
             CurvatureRefuted => ("assumptions_refuted", &["assume.max_curvature"], format!("{instruments} shows that the response bends more than `assume.max_curvature` allows, so there are no bounds. Raise it, or drop it for the default.")),
-SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
+            SilentOnNonCompliers => ("silent_on_non_compliers", &["assume.max_confounding"], format!("{instruments} says nothing of those whose {causes} it does not change, and the bounds allow for that. Two-stage least squares (see `comparisons`) is the effect among those it does change; `assume.max_confounding` says how different the rest may be.")),
             CovariatesDoNotOverlap => ("poor_overlap", &["covariates", "given"], format!("Some values of the covariates never occur with some values of {instruments}, so the answer borrows from other rows for them. Merge rare labels, or use `given` to keep to where they overlap.")),
 
             CompliersRefuted => ("design_refuted", &[INSTRUMENTS], format!("The data refute the design: {instruments} moves {outcome} more than its compliers could account for. It acts in some other way too, or there are defiers.")),
