@@ -6,7 +6,7 @@ curvature budget or to its law for ranks.
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from harness import Array, Json
@@ -111,7 +111,7 @@ def covariate_law(rng: Generator) -> Callable[[Generator, int], tuple[Array, Arr
         lambda a, b: a * np.tanh(b),
         lambda a, b: np.abs(a - b),
     ]
-    terms = [(pick(rng, *parts), *rng.choice(min(count, 6), 2, replace=False)) for _ in range(rng.integers(1, 5))]
+        terms: list[Any] = [(pick(rng, *parts), *rng.choice(min(count, 6), 2, replace=False)) for _ in range(rng.integers(1, 5))]
     loads = rng.uniform(0.2, 1, (2, len(terms))) / np.sqrt(len(terms))
 
     def draw(r: Generator, n: int) -> tuple[Array, Array, Array]:
@@ -146,7 +146,7 @@ def instrumented(model: Generator, rng: Generator, has_covariates: bool = False)
     amount, tie, confounding = model.uniform(0.2, 0.6), model.uniform(0.4, 0.9), model.uniform(-2, 2)
     slope, is_binary = pick(model, 1, -1) * amount * (differs in ("effects", "spread")), model.random() < 0.12
     sampling = "plain" if has_covariates else pick(model, "plain", "plain", "plain", "clusters", "weights")
-    cluster_size, spread = max(2, rows // model.integers(15, 200)), between(model, 0.3, 2)
+    cluster_size, spread = max(2, rows // int(model.integers(15, 200))), between(model, 0.3, 2)
 
     def draw(r: Generator, n: int) -> tuple[dict[str, Array], Array, Array, Array]:
         (z, pull), u = instruments(r, n), hidden(r, n)
@@ -167,7 +167,7 @@ def instrumented(model: Generator, rng: Generator, has_covariates: bool = False)
 
     def outcome(x: Array, u: Array, level: Array, error: Array) -> Array:
         standard = (x - centre) / deviation
-        y = curve(standard) + slope * standard * u + confounding * u + 1.5 * level + spread * error
+                y: Array = curve(standard) + slope * standard * u + confounding * u + 1.5 * level + spread * error
         # A threshold makes effects differ, so it suits only models that keep ranks.
         return 1.0 * (y > 0.5) if is_binary and not differs.startswith("compliance") else y
 

@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 from doubleml import DoubleMLData, DoubleMLIRM, DoubleMLPLR
-from lightgbm import LGBMClassifier, LGBMRegressor
-
 from harness import Array, Json, ends, print_header, print_row, serving, to_csv
+from lightgbm import LGBMClassifier, LGBMRegressor
 
 Generator = np.random.Generator
 
