@@ -53,9 +53,8 @@ def try_model(service: Service, family: str, key: list[int], tables: int) -> dic
     for table in range(tables):
         columns, request, truths = FAMILIES[family](np.random.default_rng(key), np.random.default_rng([*key, 1 + table]))
         result = service.result(to_arrow(columns), {"treatments": ["x"], "outcome": "y"} | request)
-                answers: list[Json] = [{"title": HEADLINE} | result, *result.get("ladder", [])]
+        answers: list[Json] = [{"title": HEADLINE} | result, *result.get("ladder", [])]
         for rung in answers:
-
             # A rung for another population has another truth.
             if "estimand" not in rung.get("change", {}):
                 rungs[rung["title"]].add(rung["effects"], truths, columns["y"].std())

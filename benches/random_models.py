@@ -111,7 +111,7 @@ def covariate_law(rng: Generator) -> Callable[[Generator, int], tuple[Array, Arr
         lambda a, b: a * np.tanh(b),
         lambda a, b: np.abs(a - b),
     ]
-        terms: list[Any] = [(pick(rng, *parts), *rng.choice(min(count, 6), 2, replace=False)) for _ in range(rng.integers(1, 5))]
+    terms: list[Any] = [(pick(rng, *parts), *rng.choice(min(count, 6), 2, replace=False)) for _ in range(rng.integers(1, 5))]
     loads = rng.uniform(0.2, 1, (2, len(terms))) / np.sqrt(len(terms))
 
     def draw(r: Generator, n: int) -> tuple[Array, Array, Array]:
@@ -167,7 +167,7 @@ def instrumented(model: Generator, rng: Generator, has_covariates: bool = False)
 
     def outcome(x: Array, u: Array, level: Array, error: Array) -> Array:
         standard = (x - centre) / deviation
-                y: Array = curve(standard) + slope * standard * u + confounding * u + 1.5 * level + spread * error
+        y: Array = curve(standard) + slope * standard * u + confounding * u + 1.5 * level + spread * error
         # A threshold makes effects differ, so it suits only models that keep ranks.
         return 1.0 * (y > 0.5) if is_binary and not differs.startswith("compliance") else y
 
