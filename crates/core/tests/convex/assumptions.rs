@@ -200,7 +200,7 @@ proptest! {
     fn true_assumptions_tighten_and_budgets_loosen(seed in 0..1000_u64, slope in 0.5..2.0, pull in -1.0..1.0, has_instrument: bool) {
         let data = instrumented(2_000, seed, |x, c| slope * x + pull * c);
         let design = if has_instrument { json!({"type": "instrument", "instruments": ["z"]}) } else { json!({"type": "confounded"}) };
-        let run = |assume: &Value| bounds(&effect(&data, json!({"design": design, "assume": assume})));
+        let run = |assume: &Value| bounds(&effect(&data, json!({"design": design, "assume": assume, "sensitivity": false})));
         let holds = |outer: (f64, f64), inner: (f64, f64)| outer.0 <= inner.0 + 1e-4 && inner.1 <= outer.1 + 1e-4;
 
         let mut assume = json!({"tolerance": 0.15});

@@ -98,15 +98,19 @@ impl Errors {
         }
         let (residuals, errors) = (by_row.row(0), by_row.row(1));
         let count = frame.causes.len();
-        let lines = directions.times(&stage.signals.select_rows(0..count).plus(-1.0, &stage.own));
-        let unfitted = directions.times(
-            &frame
-                .causes
-                .values
-                .clone()
-                .plus(-1.0, &stage.covariate_part)
-                .plus(-1.0, &stage.signals.select_rows(0..count)),
-        );
+        let by_direction = |values: &(dyn Fn(Rows) -> Matrix + Sync)| {
+            passes::per_row(frame.rows(), directions.rows(), control, |rows| {
+                directions.times(&values(rows))
+            })
+        };
+        let lines = by_direction(&|rows| {
+            (stage.signals.part(0..count, rows.clone())).plus(-1.0, &stage.own.slice(rows))
+        })?;
+        let unfitted = by_direction(&|rows| {
+            (frame.causes.values.slice(rows.clone()))
+                .plus(-1.0, &stage.covariate_part.slice(rows.clone()))
+                .plus(-1.0, &stage.signals.part(0..count, rows))
+        })?;
         let mean_of =
             |a: &[f64], b: &[f64]| izip!(a, b, weights).map(|(a, b, w)| a * b * w).sum::<f64>();
         let signal = |direction: usize| {

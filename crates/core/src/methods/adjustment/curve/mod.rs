@@ -14,7 +14,7 @@ use itertools::{Itertools, izip};
 use super::Data;
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::Matrix;
-use crate::algebra::passes;
+use crate::algebra::passes::{self, Rows};
 use crate::data::variables::Unit;
 use crate::notes::Assumption;
 use crate::regression::crossfit::Predictions;
@@ -50,6 +50,24 @@ pub struct Curve<'a> {
 struct Regressors(Matrix);
 
 impl Regressors {
+    /// The Gram matrix of the features, `extra` more that `block` appends, and then the outcome.
+    fn gram(
+        &self,
+        extra: usize,
+        block: impl Fn(Matrix, Rows) -> Matrix + Sync,
+        outcome: &[f64],
+        partialler: &Partialler,
+        data: &Data,
+    ) -> Result<Matrix> {
+        let size = self.0.rows() + extra + 1;
+        let gram = passes::sum(outcome.len(), (size, size), data.control, |sum, rows| {
+            let mut block = block(self.0.slice(rows.clone()), rows.clone());
+            block.push(&outcome[rows.clone()]);
+            sum.add_upper_cross(&block.to_weighted(&partialler.weights[rows]), &block);
+        })?;
+        Ok(gram.mirrored())
+    }
+
     /// The Gram matrix of the features and then the outcome, and the outcome's coefficients.
     fn fit(
         &self,
@@ -59,17 +77,7 @@ impl Regressors {
         data: &Data,
     ) -> Result<(Matrix, Vec<f64>)> {
         let count = self.0.rows();
-        let gram = passes::sum(
-            outcome.len(),
-            (count + 1, count + 1),
-            data.control,
-            |sum, rows| {
-                let mut block = self.0.slice(rows.clone());
-                block.push(&outcome[rows.clone()]);
-                sum.add_upper_cross(&block.to_weighted(&partialler.weights[rows]), &block);
-            },
-        )?;
-        let gram = gram.mirrored();
+        let gram = self.gram(0, |block, _| block, outcome, partialler, data)?;
         let mut coefficients = Cholesky::empty(&gram, sizes.to_vec())
             .with(0..count)
             .coefficients(count);
@@ -222,7 +230,8 @@ impl<'a> Curve<'a> {
         }
         // The bends vary with a modifier too, where Akaike's criterion favours that.
         let bends = terms.lines()..terms.len();
-        for (line, modifier) in modifiers.clone() {
+        for index in 0..modifiers.len() {
+            let (line, modifier) = modifiers[index].clone();
             let size = features.rows() + bends.len();
             if line >= terms.doses.len()
                 || !partialler.fixed.is_empty()
@@ -231,15 +240,16 @@ impl<'a> Curve<'a> {
             {
                 continue;
             }
-            let bent = |all: &Matrix| all.select_rows(bends.clone()).weighted(&modifier);
-            let (own, own_residuals) = (bent(&features), bent(&versions[0].0));
-            let own_sizes = own
-                .each_row()
-                .map(|values| partialler.size(values))
-                .collect_vec();
-            let richer = Regressors(Matrix::stack(&[&versions[0].0, &own_residuals]));
-            let all_sizes = [&sizes[..], &own_sizes].concat();
-            let (gram, _) = richer.fit(&outcome[0], &all_sizes, &partialler, data)?;
+            let bent = |all: &Matrix, bend: usize| product(all.row(bend), &modifier);
+            let own_sizes = bends
+                .clone()
+                .map(|bend| partialler.size(&bent(&features, bend)));
+            let all_sizes = sizes.iter().copied().chain(own_sizes).collect_vec();
+            let with_bent = |block: Matrix, rows: Rows| {
+                let bent = block.select_rows(bends.clone()).weighted(&modifier[rows]);
+                Matrix::stack(&[&block, &bent])
+            };
+            let gram = versions[0].gram(bends.len(), with_bent, &outcome[0], &partialler, data)?;
             let left = |count: usize| {
                 Cholesky::empty(&gram, all_sizes.clone())
                     .with(0..count)
@@ -248,12 +258,15 @@ impl<'a> Curve<'a> {
             if !is_favoured(data, bends.len(), left(features.rows()), left(size)) {
                 continue;
             }
-            for version in &mut versions {
-                bent(&version.0)
-                    .each_row()
-                    .for_each(|residuals| version.0.push(residuals));
+            for all in versions
+                .iter_mut()
+                .map(|version| &mut version.0)
+                .chain([&mut features])
+            {
+                for bend in bends.clone() {
+                    all.push(&bent(all, bend));
+                }
             }
-            own.each_row().for_each(|feature| features.push(feature));
             modifiers.extend(bends.clone().map(|term| (term, modifier.clone())));
             sizes = all_sizes;
         }
