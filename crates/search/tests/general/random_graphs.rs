@@ -68,9 +68,13 @@ fn every_estimate_and_reduction_holds_the_path_sum() {
             lower - 1e-9 <= truth && truth <= upper + 1e-9,
             "{text}: {truth} and [{lower}, {upper}]"
         );
+        // Rows that never get a dose are bounded, which no sample size would narrow.
+        let bounds = report.effects[0].bounds.unwrap();
+        let unmatched =
+            (bounds.upper.zip(bounds.lower)).map_or(0.0, |(upper, lower)| upper - lower);
         let route = report.route.unwrap();
         assert!(
-            !route.contains("identifies") || upper - lower < 4.0,
+            !route.contains("identifies") || upper - lower - unmatched < 4.0,
             "{text}: [{lower}, {upper}]"
         );
         bounded += usize::from(route.contains("instrument design") && upper - lower < 4.0);

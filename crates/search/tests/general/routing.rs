@@ -58,13 +58,13 @@ fn a_reduced_graph_gives_the_answer_of_its_design() {
         "",
         json!({"design": design, "covariates": ["w"], "assume": assume}),
     );
-    assert_eq!(
-        Report {
-            route: None,
-            ..reduced
-        },
-        direct
-    );
+    // A graph's rungs also state the design that it reduces to.
+    let answers = |mut report: Report| {
+        report.route = None;
+        (report.ladder.iter_mut()).for_each(|rung| rung.change = Default::default());
+        report
+    };
+    assert_eq!(answers(reduced), answers(direct));
 }
 
 #[test]
