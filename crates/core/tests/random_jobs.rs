@@ -19,6 +19,8 @@ use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
 const USUAL_SEEDS: &str = "0..100";
+/// Rare jobs whose intervals lie at or beyond the edge of what is possible. They join the usual seeds.
+const AT_THE_EDGE: [u64; 6] = [847, 1022, 1146, 1648, 1778, 1794];
 
 fn pick<T: Clone>(random: &mut Stream, choices: &[T]) -> T {
     choices.choose(random).unwrap().clone()
@@ -281,12 +283,13 @@ fn fault_in_report(request: &Request, report: &Report) -> Option<String> {
 #[test]
 fn random_jobs_give_an_honest_answer_or_a_refusal() {
     let seeds = std::env::var("CAUSAL_BOUNDS_RANDOM_JOBS").unwrap_or(USUAL_SEEDS.into());
+    let rare = (seeds == USUAL_SEEDS).then_some(AT_THE_EDGE);
     let (first, end) = seeds
         .split_once("..")
         .expect("seeds are written FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let (mut faults, mut answered, mut uses) = (Vec::new(), 0, BTreeMap::<_, usize>::new());
-    for seed in seeds.clone() {
+    for seed in seeds.clone().chain(rare.into_iter().flatten()) {
         let random = &mut stream(seed, "random jobs", &[]);
         let table = random_table(random);
         if seeds.end == seeds.start + 1 {

@@ -50,6 +50,16 @@ pub struct Answer {
     pub interval: Option<(f64, f64)>,
 }
 
+impl Answer {
+    pub fn without_figures(status: Status) -> Self {
+        Self {
+            status,
+            bounds: None,
+            interval: None,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Answers<'a> {
     program: &'a Program,
@@ -186,13 +196,7 @@ impl<'a> Answers<'a> {
     }
 
     pub fn answer(&mut self, target: &Functional) -> Result<Answer> {
-        let nothing = |status| {
-            Ok(Answer {
-                status,
-                bounds: None,
-                interval: None,
-            })
-        };
+        let nothing = |status| Ok(Answer::without_figures(status));
         if matches!(
             self.verdict,
             Verdict::Refuted { .. } | Verdict::Misfits | Verdict::TooStraight

@@ -166,6 +166,42 @@ fn a_slope_is_the_average_derivative() {
 }
 
 #[test]
+fn a_slope_under_a_shape_follows_the_treatments_units() {
+    let ends = |unit: f64| {
+        let data = table(["z", "x", "y"], 1_000, 1, |draws| {
+            let (z, c) = (draws.normal(), draws.normal());
+            let x = z + c + draws.normal();
+            [z, unit * x, x + c + draws.normal()]
+        });
+        let request = json!({
+            "estimand": {"type": "slope"}, "at": null, "versus": null,
+            "assume": {"monotone": {"x": "increasing"}}, "sensitivity": false,
+        });
+        let (lower, upper) = interval(&effect(&data, request));
+        (lower * unit, upper * unit)
+    };
+    let (lower, upper) = ends(1.0);
+    assert!(lower < 1.0 && 1.0 < upper);
+    assert_near(ends(1e7), (lower, upper), 1e-4);
+}
+
+#[test]
+fn a_line_that_leaves_what_a_probability_allows_is_rejected() {
+    let data = table(["z", "x", "y"], 2_000, 1, |draws| {
+        let (z, c) = (draws.normal(), draws.normal());
+        [z, z + c, f64::from(z + draws.normal() > 0.0)]
+    });
+    let assume =
+        json!({"homogeneous_effects": true, "response": {"type": "polynomial", "degree": 1}});
+    let report = job(
+        &data,
+        json!({"at": [{"x": 0}, {"x": 4}], "versus": null, "assume": assume}),
+    );
+    assert_eq!(report.effects[0].status, Status::Bounded);
+    assert_eq!(report.effects[1].status, Status::Rejected);
+}
+
+#[test]
 fn a_treatment_of_three_labels_is_answered() {
     let drawn = table(["z", "x", "y"], 4_000, 5, |draws| {
         let (offer, c) = (draws.coin() + draws.coin(), draws.normal());

@@ -30,21 +30,22 @@ impl Data<'_> {
             error.degrees_of_freedom,
         );
         // The margin m solves m² = critical² · (error² + m · growth), as in Wilson's interval.
-        let half = critical * critical * self.variance_growth(score, side) / 2.0;
+        let growth = self.variance_growth(score, side, error.value == 0.0);
+        let half = critical * critical * growth / 2.0;
         let margin = half + half.hypot(critical * error.value);
         score.value() + side * (margin + (side * score.allowance()).max(0.0))
     }
 
     /// How fast the estimate's variance would grow if the truth lay further to this side. It matters where
-    /// the rows that pull one way show at most two outcomes: rare events, whose own spread is no guide.
-    fn variance_growth(&self, score: &Score, side: f64) -> f64 {
+    /// the rows that pull one way show at most two outcomes, or fit without error: their own spread is no guide.
+    fn variance_growth(&self, score: &Score, side: f64, is_flawless: bool) -> f64 {
         let growth = |sign: f64| {
             let rows = izip!(0.., &score.k, &self.outcome)
                 .filter(|(_, k, y)| **k * sign > 0.0 && !y.is_nan());
             let (mut seen, mut sums) = (Vec::new(), [0.0; 4]);
             let far = self.observed_range[usize::from(side * sign > 0.0)];
             for (row, k, y) in rows {
-                if !seen.contains(y) {
+                if !is_flawless && !seen.contains(y) {
                     seen.push(*y);
                 }
                 if seen.len() > 2 {
@@ -135,7 +136,16 @@ impl Data<'_> {
             ];
         }
         let [least, greatest] = self.possible_effects();
-        if interval[0] > greatest || interval[1] < least {
+        // An arm of one row has an infinite error, which a weight of zero turns into no number.
+        let or_limit = |end: f64, limit| if end.is_nan() { limit } else { end };
+        let interval = [
+            or_limit(interval[0], least),
+            or_limit(interval[1], greatest),
+        ];
+        // A ratio's ends stop at zero and infinity, so one that lies beyond them is found there.
+        let is_beyond =
+            request.estimand.is_ratio() && (interval[0] == greatest || interval[1] == least);
+        if is_beyond || interval[0] > greatest || interval[1] < least {
             return Effect::new(at.clone(), Status::Rejected);
         }
         let range = |[a, b]: [f64; 2]| {

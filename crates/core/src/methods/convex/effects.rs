@@ -19,6 +19,8 @@ use crate::{Result, threads};
 pub struct Scale {
     pub unit: Unit,
     pub is_contrast: bool,
+    /// For a slope, the treatment's standard deviation. The solver's tolerances suit standard units alone.
+    per: f64,
     /// What an outcome of 0 or 1 allows by its nature.
     possible: (f64, f64),
 }
@@ -38,7 +40,31 @@ impl Scale {
         Self {
             unit,
             is_contrast,
+            per: if is_slope {
+                frame.causes.list[0].unit.deviation
+            } else {
+                1.0
+            },
             possible,
+        }
+    }
+
+    fn to_user(self, end: f64) -> f64 {
+        self.unit.to_user(end, self.is_contrast) / self.per
+    }
+
+    pub fn length(self, standard: f64) -> f64 {
+        standard * self.unit.deviation / self.per
+    }
+
+    /// An interval that holds no possible value refutes its model. Cutting it back would leave a false point.
+    pub fn unless_impossible(self, answer: Answer) -> Answer {
+        let (least, most) = self.possible;
+        match answer.interval {
+            Some((lower, upper)) if self.to_user(lower) > most || self.to_user(upper) < least => {
+                Answer::without_figures(Status::Rejected)
+            }
+            _ => answer,
         }
     }
 
@@ -46,9 +72,7 @@ impl Scale {
         // An infinite end stays so: that the data say nothing should not look like a finding.
         let to_user = |end: f64| {
             if end.is_finite() {
-                self.unit
-                    .to_user(end, self.is_contrast)
-                    .clamp(self.possible.0, self.possible.1)
+                self.to_user(end).clamp(self.possible.0, self.possible.1)
             } else {
                 end
             }
@@ -106,10 +130,11 @@ pub fn report(
                     .clone()
                     .map(|model| stretched(solved[model].found[index], drift_of(model, index))),
             );
+            let answer = scale.unless_impossible(answer);
             let plain = hull(models.clone().map(|model| solved[model].found[index]));
             let moved = |(from, to): (f64, f64)| {
                 if to.is_finite() {
-                    (to - from) * scale.unit.deviation
+                    scale.length(to - from)
                 } else {
                     0.0
                 }
@@ -165,7 +190,7 @@ pub fn report(
             .fold(0.0, f64::max);
         findings
             .diagnostics
-            .push(Diagnostic::DualityGap(gap * scale.unit.deviation));
+            .push(Diagnostic::DualityGap(scale.length(gap)));
         findings.diagnostics.extend(
             Some(fit(&solved[best]))
                 .filter(|p| *p >= 0.0)
@@ -252,6 +277,7 @@ fn explanations(
         }],
         Verdict::Misfits => vec![Warning::InstrumentsRefuted],
         Verdict::TooStraight => vec![Warning::CurvatureRefuted],
+        Verdict::Fits { .. } if has(Status::Rejected) => vec![Warning::RangeRefuted],
         Verdict::Fits { distance, .. } if distance > 1.0 => vec![Warning::AssumptionsStrained {
             std_errors: distance,
         }],

@@ -170,6 +170,7 @@ impl Sweep<'_> {
             let answer = hull(path.each(value, |answers, target, drift| {
                 Ok(stretched(answers.answer(target)?, drift))
             })?);
+            let answer = self.scale.unless_impossible(answer);
             Ok(SensitivityStep {
                 value,
                 status: answer.status,
@@ -274,7 +275,7 @@ impl Path<'_> {
         } else {
             Side::Upper
         };
-        let deviation = self.sweep.scale.unit.deviation;
+        let deviation = self.sweep.scale.length(1.0);
         // How far short of zero the near end stops, in standard units; the solver's own slack counts as there.
         let shortfall = |end: f64| -side.sign() * end - 1e-5;
         let mut known = ranges.iter().map(|(value, range)| {

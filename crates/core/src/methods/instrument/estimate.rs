@@ -423,7 +423,7 @@ impl Estimator {
         weights
     }
 
-    /// The mean of each individual's slope at their own treatment, for one of the user's units.
+    /// The mean of each individual's slope at their own treatment.
     pub fn slope_target(&self, terms: &Terms, control: &Control) -> Result<Vec<f64>> {
         let frame = terms.frame;
         let mut weights = passes::sum(frame.rows(), (1, self.one() + 1), control, |sum, rows| {
@@ -435,10 +435,7 @@ impl Estimator {
             add_scaled(sum.row_mut(0), 1.0, &slopes.apply(&frame.weights()[rows]));
         })?;
         weights[(0, self.coordinates(&self.errors.slope).start)] = 1.0;
-        Ok(weights
-            .map(|weight| weight / frame.causes.list[0].unit.deviation)
-            .row(0)
-            .to_vec())
+        Ok(weights.row(0).to_vec())
     }
 }
 

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::select_by_bic;
-use crate::Result;
 use crate::algebra::matrix::Matrix;
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::regression::basis::{Basis, TOP_LEVEL};
 use crate::regression::frame::{DesignKind, Frame};
 use crate::regression::partialled::Partialled;
+use crate::{Result, refuse};
 
 /// Terms that the criterion did not ask for are added only while the F statistic stays above this.
 const STRONG: f64 = 50.0;
@@ -78,6 +78,15 @@ impl Location {
                 &frame.causes.values.slice(rows),
             ])
         })?;
+
+        // Such a treatment would seem to move no mediator, and so to have no effect.
+        let is_fixed = |line| adjusted.factor([line]).rank() == 0;
+        if frame.design == DesignKind::Mediator && (0..ladder.count_up_to(1)).any(is_fixed) {
+            refuse!(
+                "covariates",
+                "the covariates and fixed effects determine a treatment, so its effect cannot be told from theirs; remove the one that does"
+            );
+        }
 
         let levels: Vec<Rows> = (1..=TOP_LEVEL)
             .map(|level| ladder.count_up_to(level - 1)..ladder.count_up_to(level))

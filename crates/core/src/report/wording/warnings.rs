@@ -102,7 +102,7 @@ impl Names<'_> {
                 let remedy = if *has_arms { "The `treated` or `overlap` population may need no such rows" } else { "Doses nearer the middle have more data, and a stated `assume.response` extends the curve to the rest" };
                 ("poor_overlap", &["at", "estimand.population", "assume.outcome_range"], format!("Up to {}% of the population has next to no chance of an intervention that is asked about. The data say nothing of their {outcome} under it, so `bounds` allows it any value in `assume.outcome_range` (by default, the observed range). {remedy}.", percent(share)))
             }
-            RangeRefuted => ("assumptions_refuted", &["assume.outcome_range"], format!("The estimate needs a mean {outcome} outside the range that it can take, beyond sampling error. Widen `assume.outcome_range`, or ask about doses nearer the data.")),
+            RangeRefuted => ("assumptions_refuted", &["assume.outcome_range"], format!("The estimate needs a mean {outcome} outside the range that it can take, beyond sampling error. Ask about doses nearer the data, or widen any `assume.outcome_range`.")),
 
             SearchUnbounded { reason } => {
                 let remedy = if request.estimand == (Estimand::EffectVariance {}) { "" } else { " Assuming `max_confounding` or `outcome_range` would limit it." };
