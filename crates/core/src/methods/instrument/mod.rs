@@ -12,6 +12,7 @@ mod estimate;
 mod first_stage;
 mod grid;
 mod ranks;
+mod score;
 mod terms;
 
 use std::sync::{Arc, OnceLock};

@@ -5,13 +5,10 @@
 //! for each value that fills a cell by itself. Its likelihood is concave. With no ties this is a location-scale
 //! regression, which needs no normality; with a heap at one end a Tobit; with few values an ordered probit.
 
-use std::f64::consts::SQRT_2;
-
 use itertools::{Itertools, izip};
-use statrs::consts::SQRT_2PI;
-use statrs::function::erf::erfc;
 
 use super::first_stage::{FirstStage, NO_SPREAD};
+use super::score::Score;
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
@@ -174,57 +171,6 @@ pub struct Fit<'a> {
 pub struct Block {
     forms: [Matrix; 2],
     scores: Vec<Score>,
-}
-
-/// A row's log likelihood and mean score, with their derivatives in its two forms.
-struct Score {
-    log_likelihood: f64,
-    gradient: [f64; 2],
-    information: [[f64; 2]; 2],
-    mean: f64,
-    mean_gradient: [f64; 2],
-    spread: f64,
-}
-
-impl Score {
-    fn at(score: f64, slope: f64) -> Self {
-        Self {
-            log_likelihood: slope.ln() - score * score / 2.0,
-            gradient: [-score, slope.recip()],
-            information: [[1.0, 0.0], [0.0, slope.powi(-2)]],
-            mean: score,
-            mean_gradient: [1.0, 0.0],
-            spread: 0.0,
-        }
-    }
-
-    /// A normal variable truncated to this interval.
-    fn between(lower: f64, upper: f64) -> Self {
-        // The smaller tail keeps its digits.
-        let (near, far) = if lower > 0.0 {
-            (lower, upper)
-        } else {
-            (-upper, -lower)
-        };
-        let chance = (erfc(near / SQRT_2) - erfc(far / SQRT_2)) / 2.0;
-        let hazard = |end: f64| (-end * end / 2.0).exp() / SQRT_2PI / chance;
-        let (left, right) = (hazard(lower), hazard(upper));
-        let [lower, upper] = [lower, upper].map(|end| if end.is_finite() { end } else { 0.0 });
-        let mean = left - right;
-        Self {
-            log_likelihood: chance.ln(),
-            gradient: [-left, right],
-            information: [
-                [left * (left - lower), -left * right],
-                [-left * right, right * (right + upper)],
-            ],
-            mean,
-            mean_gradient: [left * (mean - lower), right * (upper - mean)],
-            spread: (1.0 + lower * left - upper * right - mean * mean)
-                .max(0.0)
-                .sqrt(),
-        }
-    }
 }
 
 impl Block {
@@ -427,52 +373,6 @@ impl<'a> Fit<'a> {
         Block {
             scores: izip!(ends, first, second).map(score).collect(),
             forms,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_truncated_normal_matches_quadrature_and_finite_differences() {
-        for (lower, upper) in [
-            (-0.3, 1.1),
-            (4.0, 4.5),
-            (f64::NEG_INFINITY, -1.0),
-            (0.5, f64::INFINITY),
-        ] {
-            let (from, to) = (lower.max(-9.0), upper.min(9.0));
-            let points = (0..20_000).map(|step| from + (to - from) * (f64::from(step) + 0.5) / 2e4);
-            let moment = |power| {
-                points
-                    .clone()
-                    .map(|x| x.powi(power) * (-x * x / 2.0).exp())
-                    .sum::<f64>()
-            };
-            let (score, mean) = (Score::between(lower, upper), moment(1) / moment(0));
-            assert!((score.mean - mean).abs() < 1e-6);
-            assert!((score.spread.powi(2) - (moment(2) / moment(0) - mean * mean)).abs() < 1e-6);
-
-            const STEP: f64 = 1e-6;
-            for (end, moved) in [
-                Score::between(lower + STEP, upper),
-                Score::between(lower, upper + STEP),
-            ]
-            .iter()
-            .enumerate()
-            {
-                let slope = |of: &dyn Fn(&Score) -> f64| (of(moved) - of(&score)) / STEP;
-                assert!((slope(&|s| s.log_likelihood) - score.gradient[end]).abs() < 1e-3);
-                assert!((slope(&|s| s.mean) - score.mean_gradient[end]).abs() < 1e-3);
-                for other in 0..2 {
-                    assert!(
-                        (slope(&|s| s.gradient[other]) + score.information[end][other]).abs()
-                            < 1e-3
-                    );
-                }
-            }
         }
     }
 }
