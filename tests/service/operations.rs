@@ -62,7 +62,10 @@ fn a_dataset_whose_writer_died_is_swept_up() {
 #[test]
 fn memory_stays_flat_over_many_jobs() {
     let database = Database::new();
-    let server = database.serve("--workers 2");
+    let mut command = Process::command(&database.url, "serve --workers 2");
+    // The allocator otherwise keeps tens of freed megabytes for a while, which would look like a leak.
+    command.env("MIMALLOC_PURGE_DELAY", "0");
+    let server = Process::start(command);
     let request = small_job(&server.dataset());
     let soak = |jobs| {
         together(4, |_| {
