@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import random_estimand_models
 import random_graph_models
 import random_models
 from harness import Array, Json, Service, ends, print_header, print_row, serving
@@ -23,6 +24,7 @@ FAMILIES: dict[str, Callable[[Generator, Generator], Study]] = {
     "adjustment": random_models.adjusted,
     "front-door": random_graph_models.front_door,
     "sequence": random_graph_models.sequence,
+    **random_estimand_models.FAMILIES,
 }
 HEADLINE = "the default"
 
