@@ -43,19 +43,6 @@ pub fn compare(study: &Study, control: &Control) -> Result<Linear> {
     }
 }
 
-/// The least F statistic of any treatment's linear first stage: the robust one, unless there are too many
-/// instruments for it. It is the figure in `comparisons`, for any method that speaks of weak instruments.
-pub fn weakest_f(study: &Study, control: &Control) -> Result<Option<f64>> {
-    let all = compare(study, control)?
-        .comparisons
-        .first_stage_f
-        .unwrap_or_default();
-    Ok(all
-        .values()
-        .filter_map(|f| f.robust.or(f.classical))
-        .reduce(f64::min))
-}
-
 fn applies(study: &Study) -> Result<bool> {
     let request = study.request;
     let has_mean = match request.estimand {
