@@ -1,17 +1,15 @@
 """The convex method through HTTP, each job beside its baseline.
 
-    python3 benches/convex.py [--baseline PYTORCH_BASELINE.py] [--fertility FILE.csv.gz] [--pymte]
+    python3 benches/convex.py [--pytorch] [--fertility FILE.csv.gz] [--pymte]
 
---baseline is a plain PyTorch Algorithm 1. It runs its set-up and two solves; its whole job is the set-up plus 50.
+--pytorch times the paper's job beside pytorch_baseline.py; it needs torch.
 --fertility is the Angrist and Evans (1998) data as the R package AER has it; it needs pandas and linearmodels.
 """
 
 import argparse
 import importlib
 import io
-import json
-import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,16 +33,15 @@ def compare(name: str, ours: float, against: str, theirs: float, target: str) ->
     print_row([name, ours, against, theirs, ratio, target])
 
 
-def default_job(service: Service, baseline: Path | None) -> None:
+def default_job(service: Service, with_pytorch: bool) -> None:
     def timed(rows: int, interventions: int, repeats: int) -> float:
         file = simulate(SCENARIO, rows)
         return seconds(lambda: service.result(file, paper_job(interventions)), repeats)
 
     five = timed(10_000, 5, 31)
-    if baseline:
-        run = subprocess.run([sys.executable, "-B", baseline, SCENARIO], check=True, capture_output=True)
-        times = json.loads(run.stdout)
-        compare("10,000 rows, 5 interventions", five, "PyTorch", times["setup_s"] + 50 * times["solve_s"], "10,000")
+    if with_pytorch:
+        baseline = importlib.import_module("pytorch_baseline").run()
+        compare("10,000 rows, 5 interventions", five, "PyTorch", baseline.seconds, "10,000")
     compare("100 interventions", timed(10_000, 100, 31), "5 interventions", five, "at most 1.5")
     smaller = timed(100_000, 5, 7)
     service.peak_megabytes()
@@ -62,6 +59,24 @@ def shapes(service: Service) -> None:
     file = to_csv({"z": z, "x": x, "y": -np.logaddexp(0, -x) + c + noise})
     ours = seconds(lambda: service.result(file, shaped), 9)
     compare("20 points, two shapes", ours, "no shapes", seconds(lambda: service.result(file, plain), 21), "at most 10")
+
+    z, (c, noise) = np.random.default_rng(1).uniform(-2, 2, (3, 10_000)), np.random.default_rng(2).standard_normal((2, 10_000))
+    x = z + c / 2 + np.random.default_rng(3).standard_normal((3, 10_000))
+    m, numbers = x[0] + e, ("0", "1", "2")
+    columns = {name + number: values for name, each in (("z", z), ("x", x)) for number, values in zip(numbers, each, strict=True)}
+    file = to_csv(columns | {"m": m, "y": 2 * np.tanh(m / 2) + c / 2 + noise})
+    instruments = {"type": "instrument", "instruments": [f"z{number}" for number in numbers]}
+    three = one_treatment(design=instruments, treatments=[f"x{number}" for number in numbers], versus={"x0": 0})
+    mediator = one_treatment(design={"type": "mediator", "mediators": ["m"]}, treatments=["x0"], assume={"max_confounding": 0.6})
+    # The second treatment has no effect, so `monotone` binds everywhere.
+    beliefs = {"monotone": {"x0": "increasing", "x1": "increasing"}, "outcome_range": [-4, 4]}
+    for name, plain, stated, most in (
+        ("three treatments, shapes that bind", three, beliefs, 10),
+        ("a mediator, monotone", mediator, {"monotone": {"m": "increasing"}}, 4),
+    ):
+        shaped = plain | {"assume": plain.get("assume", {}) | stated}
+        ours, theirs = (seconds(partial(service.result, file, request), 9) for request in (shaped, plain))
+        compare(name, ours, "no shapes", theirs, f"at most {most}")
 
 
 def fertility(service: Service, path: Path) -> None:
@@ -99,13 +114,13 @@ def binary_treatment(service: Service) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--pytorch", action="store_true")
     parser.add_argument("--fertility", type=Path)
     parser.add_argument("--pymte", action="store_true")
     options = parser.parse_args()
     print_header(["Upload to result", "Seconds", "Against", "Seconds", "Ratio", "Target"])
     with serving() as service:
-        default_job(service, options.baseline)
+        default_job(service, options.pytorch)
         shapes(service)
         if options.fertility:
             fertility(service, options.fertility)

@@ -6,16 +6,18 @@ Judge an estimator on a seed that was first used after it was frozen. Needs nump
 """
 
 import argparse
+import os
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-import pyarrow as pa
 import random_estimand_models
 import random_graph_models
 import random_models
-from harness import Array, Json, Service, ends, print_header, print_row, serving
+from harness import Json, Service, ends, print_header, print_row, serving, to_arrow
 from random_models import Generator, Study
 
 FAMILIES: dict[str, Callable[[Generator, Generator], Study]] = {
@@ -41,13 +43,6 @@ class Tally:
             lower, upper = ends(effect)
             self.held.append(lower <= truth <= upper)
             self.widths.append((upper - lower) / deviation if upper >= lower else np.inf)
-
-
-def to_arrow(columns: dict[str, Array]) -> bytes:
-    table, sink = pa.table(columns), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())
 
 
 def try_model(service: Service, family: str, key: list[int], tables: int) -> dict[str, Tally]:
@@ -82,7 +77,9 @@ def main() -> None:
     for family, _, count in (wanted.partition("=") for wanted in options.families):
         with serving() as service:
             keys = [[options.seed, list(FAMILIES).index(family), model] for model in range(int(count))]
-            models = [try_model(service, family, key, options.tables) for key in keys]
+            # Tables are drawn while others are solved.
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                models = list(pool.map(partial(try_model, service, family, tables=options.tables), keys))
         for title in dict.fromkeys(title for model in models for title in model):
             summarise(family, title, [model[title] for model in models if title in model])
         shares = sorted((np.mean(model[HEADLINE].held), number) for number, model in enumerate(models))

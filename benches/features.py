@@ -1,19 +1,21 @@
-"""Times every feature, from upload to result through HTTP and as one `run` command.
+"""Times every feature, from upload to result through HTTP, as one `run` command, and in Python.
 
     python3 benches/features.py [WORD ...]
 
 Each time stands beside a floor: pandas merely reading the same file, or for a route without a file,
 a round trip to /healthz. For a format, the HTTP time is that of the upload alone. Memory is the service's
-peak. Needs pandas, pyarrow and openpyxl.
+peak. Python starts from a data frame, and is timed if `causal_bounds` is installed. Needs pandas, pyarrow and openpyxl.
 """
 
 import gzip
+import importlib.util
 import io
 import json
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -25,11 +27,13 @@ import pandas as pd
 from harness import BINARY, Json, Service, print_header, print_row, seconds, serving
 
 Reader = Callable[[io.BytesIO], object]
+# Only tables with covariates have these.
+PANEL = ("firm", "year", "gappy", "size")
 
 
 @cache
 def study(rows: int, treatments: int = 1, covariates: int = 0, labels: int = 0) -> Any:
-    """Instruments z, treatments x, a mediator m, covariates w and town, and the binary d, b and v."""
+    """Instruments z, treatments x, a mediator m, covariates w and town, the binary d, b and v, and a gappy y."""
     rng = np.random.default_rng(rows + treatments)
     hidden, w = rng.gamma(4, 0.5, rows) - 2, rng.standard_normal((covariates, rows))
     shift = w.sum(0) / np.sqrt(max(covariates, 1))
@@ -44,7 +48,9 @@ def study(rows: int, treatments: int = 1, covariates: int = 0, labels: int = 0) 
     table["y"] = 2 * np.tanh(table["m"] / 2) + shift + hidden / 2 + rng.standard_normal(rows)
     table["d"] = (table["z0"] > 0).astype(int)
     table["b"], table["v"] = (table["d"] + hidden > 0.5).astype(int), (table["y"] > 0).astype(int)
-    return pd.DataFrame(table).round(5)
+    table["firm"], table["year"] = rng.integers(0, max(rows // 20, 2), rows), rng.integers(0, 20, rows)
+    table["gappy"], table["size"] = np.where(hidden + table["b"] > -1, table["y"], np.nan), np.exp(table["y"] / 2)
+    return pd.DataFrame(table if covariates else {name: table[name] for name in table if name not in PANEL}).round(5)
 
 
 @cache
@@ -146,13 +152,54 @@ def questions() -> Iterator[tuple[str, Json]]:
     yield "effect variance", job(estimand={"type": "effect_variance"}, **contrast)
 
 
+def with_covariates() -> Iterator[Case]:
+    plain = job(covariates=[f"w{index}" for index in range(5)])
+    dose = plain | {"design": {"type": "adjustment"}, "at": [{"x0": 1}], "versus": {"x0": 0}}
+    arms = dose | {"treatments": ["b"], "at": [{"b": 1}], "versus": {"b": 0}}
+    compliers = arms | {"design": {"type": "instrument", "instruments": ["d"]}, "estimand": {"type": "mean", "population": "compliers"}}
+    panel = {"fixed_effects": ["firm", "year"], "cluster": ["firm", "year"]}
+    sequence = {"type": "graph", "graph": "z0 -> {m y}; m -> {x0 y}; x0 -> y; m <-> y"}
+    requests: dict[str, Json] = {
+        "an instrument": plain,
+        "an instrument, fixed effects": plain | panel,
+        "two arms": arms,
+        "two arms, the treated": arms | {"estimand": {"type": "mean", "population": "treated"}},
+        "two arms, a risk ratio": arms | {"outcome": "v", "estimand": {"type": "mean", "scale": "ratio"}},
+        "two arms, odds ratio": arms | {"assume": {"max_odds_ratio": 2}},
+        "two arms, missing outcomes": arms | {"outcome": "gappy", "assume": {"missing_outcomes": "monotone"}},
+        "two arms, by subgroup": arms | {"by": "d"},
+        "two arms, fixed effects": arms | panel,
+        "a dose": dose,
+        "a dose, fixed effects": dose | panel,
+        "a slope, in logarithms": plain | {"design": dose["design"], "outcome": "log(size)", "estimand": {"type": "slope"}},
+        "compliers": compliers,
+        "compliers, two instruments": compliers | {"design": {"type": "instrument", "instruments": ["d", "year"]}},
+        "a front door": dose | {"design": {"type": "graph", "graph": "x0 -> m; m -> y; x0 <-> y"}},
+        "a sequence": dose | {"design": sequence, "treatments": ["z0", "x0"], "at": [{"z0": 1, "x0": 1}], "versus": {"z0": 0, "x0": 0}},
+    }
+    for rows in (2_000, 20_000, 200_000):
+        for name, request in requests.items():
+            yield Case(f"5 covariates, {rows:,} rows: {name}", partial(csv, rows, 1, 5), request)
+
+
 DISTRIBUTION = graph("d -> b; b -> v; d -> v", "b", estimand={"type": "distribution"}, outcome=None)
 
 
 def median_seconds(work: Callable[[], object]) -> float:
     """After one run that warms up, and shows how many can be afforded."""
     first = seconds(work, 1)
-    return seconds(work, 1 if first > 5 else 3 if first > 0.1 else 9)
+    return seconds(work, 1 if first > 0.5 else 3 if first > 0.1 else 9)
+
+
+def python_milliseconds(case: Case, file: bytes) -> float | str:
+    if case.is_upload_only or not importlib.util.find_spec("causal_bounds"):
+        return ""
+    package, frame = importlib.import_module("causal_bounds"), case.read(io.BytesIO(file))
+    warnings.simplefilter("ignore", package.ResultWarning)
+    try:
+        return 1e3 * seconds(lambda: package.bounds(frame, **case.request), 1)
+    except package.InputError:
+        return "needs libtorch"
 
 
 def time_job(service: Service, case: Case) -> None:
@@ -168,7 +215,7 @@ def time_job(service: Service, case: Case) -> None:
         )
         by_command = seconds(command, 1)
     floor = median_seconds(lambda: case.read(io.BytesIO(file)))
-    print_row([case.name, 1e3 * served, 1e3 * by_command, memory, 1e3 * floor, served / floor])
+    print_row([case.name, 1e3 * served, 1e3 * by_command, python_milliseconds(case, file), memory, 1e3 * floor, served / floor])
 
 
 def time_routes(service: Service) -> None:
@@ -185,7 +232,7 @@ def time_routes(service: Service) -> None:
     floor = seconds(partial(service.call, "/healthz"), 51)
     for name, path, body in routes:
         served = seconds(partial(service.call, path, body), 21)
-        print_row([name, 1e3 * served, "", service.peak_megabytes(), 1e3 * floor, served / floor])
+        print_row([name, 1e3 * served, "", "", service.peak_megabytes(), 1e3 * floor, served / floor])
 
 
 def main() -> None:
@@ -193,17 +240,17 @@ def main() -> None:
         return len(sys.argv) == 1 or any(word in name for word in sys.argv[1:])
 
     asked = (Case(name, partial(csv, 10_000), request) for name, request in questions())
-    print_header(["Feature (10,000 rows unless stated)", "HTTP ms", "CLI ms", "Peak MB", "Floor ms", "HTTP / floor"])
+    print_header(["Feature (10,000 rows unless stated)", "HTTP ms", "CLI ms", "Python ms", "Peak MB", "Floor ms", "HTTP / floor"])
     start = time.perf_counter()
     with serving() as service:
         started = time.perf_counter() - start
         bare = seconds(partial(subprocess.run, [BINARY, "--version"], check=True, capture_output=True))
         print_row(
-            ["start-up (floor: `--version`)", 1e3 * started, "", service.peak_megabytes(), 1e3 * bare, started / bare]
+            ["start-up (floor: `--version`)", 1e3 * started, "", "", service.peak_megabytes(), 1e3 * bare, started / bare]
         )
         if is_wanted("routes"):
             time_routes(service)
-    for case in (*asked, *formats(), *sizes()):
+    for case in (*asked, *formats(), *sizes(), *with_covariates()):
         if is_wanted(case.name):
             # A new service for each, so that memory kept from one job is not charged to the next.
             with serving() as service:

@@ -1,6 +1,7 @@
 """What the benchmarks share: a service on a scratch database, timers and a table printer."""
 
 import http.client
+import importlib
 import io
 import json
 import os
@@ -109,6 +110,14 @@ def to_csv(columns: Mapping[str, Array]) -> bytes:
     text = io.BytesIO()
     np.savetxt(text, np.column_stack(list(columns.values())), "%.9g", ",", header=",".join(columns), comments="")
     return text.getvalue()
+
+
+def to_arrow(columns: Mapping[str, Array]) -> bytes:
+    arrow = importlib.import_module("pyarrow")
+    table, sink = arrow.table(columns), arrow.BufferOutputStream()
+    with arrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:

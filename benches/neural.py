@@ -1,25 +1,21 @@
 """The paper's job through HTTP, beside plain PyTorch: CPU time, widths, gaps, workers and memory.
 
-    python3 benches/neural.py PYTORCH_BASELINE.py [--repeats 5]
+    python3 benches/neural.py [--repeats 5]
 
 The job is iv-lin-2d-weak with 10,000 rows, 5 interventions, 2 sides and 5 restarts, upload and set-up
-included. The baseline runs its set-up and one solve for each side, one standard deviation above the mean;
-its whole job is the set-up plus 50 solves. Widths and gaps are in standard deviations of the outcome.
+included. Widths and gaps are in standard deviations of the outcome. Needs torch, for pytorch_baseline.py.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import sys
 import time
 from dataclasses import dataclass
 
 import numpy as np
+import pytorch_baseline
 from harness import Json, ends, print_header, print_row, serving
 from reproduce_cases import Case, scenario
 
-SCENARIO, SOLVES = "iv-lin-2d-weak", 50
 BASELINE_POINT = 3
 
 
@@ -45,17 +41,13 @@ def timed(case: Case, changes: Json, workers: int, repeats: int) -> Timed:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("baseline", help="the path of the PyTorch script")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    command = [sys.executable, "-B", options.baseline, SCENARIO, "--solves", "2"]
-    baseline = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    baseline_seconds = baseline["setup_s"] + SOLVES * baseline["solve_s"]
-    (lower, lower_gap), (upper, upper_gap) = (trace[-1] for trace in baseline["traces"])
+    baseline = pytorch_baseline.run()
 
     print_header(["job", "CPU s", "times less", "width at +1 sd", "median width", "support gap", "all-rows gap"])
-    print_row(["PyTorch", baseline_seconds, 1, upper - lower, "", max(lower_gap, upper_gap), "not checked"])
-    case, scaling = scenario(SCENARIO, seed=1), {}
+    print_row(["PyTorch", baseline.seconds, 1, baseline.width, "", baseline.support_gap, "not checked"])
+    case, scaling = scenario(pytorch_baseline.SCENARIO, seed=1), {}
     for response, first_stage in (("neural", "gaussian"), ("neural", "flow"), ("auto", "flow")):
         name = f"{response} response, {first_stage}"
         changes = {"method": {"type": "neural", "first_stage": first_stage}, "assume": {"response": {"type": response}}}
@@ -64,7 +56,7 @@ def main() -> None:
             raise RuntimeError(f"{name}: the numbers depend on the number of workers")
         widths = np.diff([ends(effect, "bounds") for effect in one.result["effects"]])[:, 0] / case.outcome_deviation
         gaps = one.result["diagnostics"]["search"]
-        times = [one.cpu_seconds, baseline_seconds / one.cpu_seconds]
+        times = [one.cpu_seconds, baseline.seconds / one.cpu_seconds]
         print_row([name, *times, widths[BASELINE_POINT], np.median(widths), gaps["support_gap"], gaps["all_rows_gap"]])
 
     print_header(["job", "1 worker, s", "2 workers, s", "times as fast", "peak MB"])

@@ -18,6 +18,8 @@ Curve = Callable[[Array], Array]
 Simulator = Callable[[Generator, int, dict[str, float]], Columns]
 
 TRUTH_DRAWS = 400_000
+# By the seed that each model draws, so that its tables share one simulation.
+TRUTHS: dict[int, float] = {}
 
 
 def logistic(x: Array) -> Array:
@@ -100,8 +102,10 @@ def study(
     at: dict[str, float],
     versus: dict[str, float],
 ) -> Study:
-    rows, seed = int(np.exp(model_rng.uniform(np.log(500), np.log(20_000)))), model_rng.integers(2**32)
-    high, low = (simulate(np.random.default_rng(seed), TRUTH_DRAWS, dose)["y"].mean() for dose in (at, versus))
+    rows, seed = int(np.exp(model_rng.uniform(np.log(500), np.log(20_000)))), int(model_rng.integers(2**32))
+    if seed not in TRUTHS:
+        high, low = (simulate(np.random.default_rng(seed), TRUTH_DRAWS, dose)["y"].mean() for dose in (at, versus))
+        TRUTHS[seed] = float(high - low)
     columns = simulate(row_rng, rows, {})
     request = {
         "design": {"type": "graph", "graph": graph},
@@ -111,7 +115,7 @@ def study(
         "at": [at],
         "versus": versus,
     }
-    return columns, request, [float(high - low)]
+    return columns, request, [TRUTHS[seed]]
 
 
 def named(w: Array) -> Columns:

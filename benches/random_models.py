@@ -192,7 +192,7 @@ def instrumented_with_covariates(model: Generator, rng: Generator) -> Study:
     return instrumented(model, rng, has_covariates=True)
 
 
-def adjusted(model: Generator, rng: Generator) -> Study:
+def adjusted(model: Generator, rng: Generator, dose_as_slope: bool = False) -> Study:
     """No hidden confounding. The effect may vary with a covariate."""
     rows, covariates = round(between(model, 500, 50_000)), covariate_law(model)
     is_binary, noise, curve = model.random() < 0.6, noise_law(model), response(model)
@@ -208,5 +208,10 @@ def adjusted(model: Generator, rng: Generator) -> Study:
     w, shift, level = covariates(rng, rows)
     x, columns = dose(rng, shift), named("w", w)
     y = curve(x) + varies * x * w[0] + push * level + spread * noise(rng, rows)
-    request = {"design": {"type": "adjustment"}, "covariates": list(columns), "at": [{"x": high}], "versus": {"x": low}}
+    request: Json = {"design": {"type": "adjustment"}, "covariates": list(columns)}
+    if dose_as_slope and not is_binary:
+        doses = dose(model, np.tile(shifts, 10))
+        truth = float(np.mean(curve(doses + 1e-3) - curve(doses - 1e-3)) / 2e-3)
+        return columns | {"x": x, "y": y}, request | {"estimand": {"type": "slope", "population": "overlap"}}, [truth]
+    request |= {"at": [{"x": high}], "versus": {"x": low}}
     return columns | {"x": x, "y": y}, request, [float(curve(np.array(high)) - curve(np.array(low)))]

@@ -150,6 +150,12 @@ impl Matrix {
         self.rows += 1;
     }
 
+    pub fn push_each(&mut self, row: impl Iterator<Item = f64>) {
+        self.data.extend(row);
+        self.rows += 1;
+        assert_eq!(self.data.len(), self.rows * self.columns);
+    }
+
     /// Appends the entrywise product of two rows.
     pub fn push_product(&mut self, left: &[f64], right: &[f64]) {
         assert_eq!((left.len(), right.len()), (self.columns, self.columns));
@@ -159,8 +165,15 @@ impl Matrix {
 
     /// Makes room for so many more rows.
     pub fn reserved(mut self, rows: usize) -> Self {
-        self.data.reserve(rows * self.columns);
+        self.data.reserve_exact(rows * self.columns);
         self
+    }
+
+    /// A copy, to which so many more rows can be added without moving it.
+    pub fn with_room(&self, rows: usize) -> Self {
+        let mut copy = Self::empty(self.columns).reserved(self.rows + rows);
+        self.each_row().for_each(|row| copy.push(row));
+        copy
     }
 
     /// The dot product of each column with the same one of `other`, from row `first` down.
@@ -225,6 +238,10 @@ impl Matrix {
 
     /// Adds the upper triangle of `left · rightᵀ` to the first rows and columns.
     pub fn add_upper_cross(&mut self, left: &Self, right: &Self) {
+        self.add_scaled_upper_cross(1.0, left, right);
+    }
+
+    pub fn add_scaled_upper_cross(&mut self, factor: f64, left: &Self, right: &Self) {
         let sum = self.view_mut().submatrix_mut(0, 0, left.rows, right.rows);
         let (left, right) = (left.view(), right.view().transpose());
         triangular::matmul(
@@ -235,7 +252,7 @@ impl Matrix {
             Rectangular,
             right,
             Rectangular,
-            1.0,
+            factor,
             Par::Seq,
         );
     }

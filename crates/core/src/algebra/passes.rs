@@ -5,6 +5,8 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use itertools::Itertools;
+
 use crate::algebra::matrix::Matrix;
 use crate::control::{Control, checkpoint};
 use crate::threads;
@@ -12,9 +14,9 @@ use crate::{Error, Result};
 
 pub type Rows = Range<usize>;
 
-const BLOCK: usize = 512;
+const BLOCK: usize = 256;
 /// Fewer rows than this are not worth a thread.
-const LEAST_CHUNK: usize = 4_096;
+const LEAST_CHUNK: usize = 2_048;
 const MOST_CHUNKS: usize = 16;
 
 pub fn blocks(rows: Rows) -> impl Iterator<Item = Rows> {
@@ -66,8 +68,11 @@ pub fn gram(
     features: impl Fn(Rows) -> Matrix + Sync,
 ) -> Result<Matrix> {
     let upper = sum(weights.len(), (count, count), control, |sum, rows| {
-        let values = features(rows.clone());
-        sum.add_upper_cross(&values.to_weighted(&weights[rows]), &values);
+        let (values, weights) = (features(rows.clone()), &weights[rows]);
+        match weights.iter().all_equal_value() {
+            Ok(&weight) => sum.add_scaled_upper_cross(weight, &values, &values),
+            Err(_) => sum.add_upper_cross(&values.to_weighted(weights), &values),
+        }
     })?;
     Ok(upper.mirrored())
 }

@@ -84,7 +84,10 @@ impl Sampling {
 
     /// The share of each of the observations that a row stands for.
     pub fn share_of_one(&self, row: usize) -> f64 {
-        self.weights[row] / self.count(row)
+        let share = self.weights[row];
+        self.counts
+            .as_ref()
+            .map_or(share, |counts| share / counts[row])
     }
 
     /// How many observations a row stands for.

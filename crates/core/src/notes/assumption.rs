@@ -57,7 +57,7 @@ pub enum Assumption {
     },
     DoseResponse {
         terms: usize,
-        heaps: Vec<f64>,
+        jumps: Vec<f64>,
         varies: bool,
     },
     UnseenWithin([f64; 2]),

@@ -28,7 +28,7 @@ use crate::methods::{Fitted, Search, pack, unpack};
 use crate::notes::{Findings, Neighbour, Step};
 use crate::report::wording;
 use crate::spec::{Report, Request, Status};
-use crate::{Error, Result, threads};
+use crate::{Error, Result};
 use choice::Choice;
 use context::Context;
 use groups::Groups;
@@ -197,12 +197,8 @@ impl Plan {
             }
             let for_rungs = (!self.rungs.is_empty()).then(|| table.clone());
             let study = Study::new(&self.choice.request, table)?;
-            let (fitted, context) = threads::both(
-                || self.choice.estimator.fit(&study, control),
-                || Context::of(&study, control),
-            );
-            let context = context?;
-            let (mut findings, model) = match fitted? {
+            let context = Context::of(&study, control)?;
+            let (mut findings, model) = match self.choice.estimator.fit(&study, control)? {
                 Fitted::Done(findings) => (findings, None),
                 Fitted::Learned(findings, distribution) => (findings, Some(pack(&distribution)?)),
                 Fitted::Searching {

@@ -2,7 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::solver::{Goal, Noise, Solution, Task};
+use super::solver::{Goal, Hint, Noise, Solution, Task};
 use super::{Budgets, Functional, Program, Side};
 use crate::Result;
 use crate::algebra::critical::critical_value;
@@ -60,6 +60,14 @@ impl Answer {
     }
 }
 
+/// From the last fit, and from each side of the last bounds and interval.
+#[derive(Clone, Default)]
+pub struct Hints {
+    fit: Hint,
+    bounds: [Hint; 2],
+    limits: [Hint; 2],
+}
+
 #[derive(Clone)]
 pub struct Answers<'a> {
     program: &'a Program,
@@ -72,10 +80,7 @@ pub struct Answers<'a> {
     best_noise: Vec<f64>,
     /// A model that needs no sampling error, once one is known. It serves all budgets that it keeps to.
     exact_fit: Option<Vec<f64>>,
-    /// The rows that bound the last fit, and each side of the last bounds and interval.
-    fit_rows: Vec<usize>,
-    bound_rows: [Vec<usize>; 2],
-    limit_rows: [Vec<usize>; 2],
+    pub hints: Hints,
     pub worst_gap: f64,
 }
 
@@ -84,6 +89,7 @@ impl<'a> Answers<'a> {
         program: &'a Program,
         budgets: Budgets,
         confidence: f64,
+        hints: Hints,
         control: &'a Control,
     ) -> Result<Self> {
         let mut answers = Self {
@@ -95,9 +101,7 @@ impl<'a> Answers<'a> {
             verdict: Verdict::Unconverged,
             best_noise: Vec::new(),
             exact_fit: None,
-            fit_rows: Vec::new(),
-            bound_rows: Default::default(),
-            limit_rows: Default::default(),
+            hints,
             worst_gap: 0.0,
         };
         answers.set(budgets)?;
@@ -140,7 +144,7 @@ impl<'a> Answers<'a> {
             };
             return Ok(());
         }
-        self.verdict = match task.solve(self.program, &mut self.fit_rows, self.control)? {
+        self.verdict = match task.solve(self.program, &mut self.hints.fit, self.control)? {
             Solution::Optimal(best) => {
                 if norm(&best.variables[self.program.doubt()]) < EXACT {
                     self.exact_fit = Some(best.variables.clone());
@@ -188,7 +192,7 @@ impl<'a> Answers<'a> {
             leeway: LEEWAY,
         };
         Ok(
-            match task.solve(self.program, &mut self.fit_rows, self.control)? {
+            match task.solve(self.program, &mut self.hints.fit, self.control)? {
                 Solution::Optimal(least) => Some(least.value),
                 _ => None,
             },
@@ -211,8 +215,8 @@ impl<'a> Answers<'a> {
                 || self.end(target, Side::Lower),
                 || other.end(target, Side::Upper),
             );
-            self.bound_rows[upper] = std::mem::take(&mut other.bound_rows[upper]);
-            self.limit_rows[upper] = std::mem::take(&mut other.limit_rows[upper]);
+            self.hints.bounds[upper] = std::mem::take(&mut other.hints.bounds[upper]);
+            self.hints.limits[upper] = std::mem::take(&mut other.hints.limits[upper]);
             self.worst_gap = self.worst_gap.max(other.worst_gap);
             ends
         };
@@ -239,8 +243,11 @@ impl<'a> Answers<'a> {
             return Ok(bound.map(|open| (open, open)));
         };
         // The limit lies close to the bound, and mostly meets the same rows.
-        if !self.bound_rows[side as usize].is_empty() {
-            self.limit_rows[side as usize].clone_from(&self.bound_rows[side as usize]);
+        let (bounds, limits) = (&self.hints.bounds, &mut self.hints.limits);
+        if !bounds[side as usize].rows.is_empty() {
+            limits[side as usize]
+                .rows
+                .clone_from(&bounds[side as usize].rows);
         }
         Ok(self.limit(target, side)?.map(|limit| (finite, limit)))
     }
@@ -302,9 +309,9 @@ impl<'a> Answers<'a> {
         noise: Noise,
         budgets: &Budgets,
     ) -> Result<Option<f64>> {
-        let rows = match noise {
-            Noise::At(_) => &mut self.bound_rows[side as usize],
-            _ => &mut self.limit_rows[side as usize],
+        let hint = match noise {
+            Noise::At(_) => &mut self.hints.bounds[side as usize],
+            _ => &mut self.hints.limits[side as usize],
         };
         for leeway in LEEWAYS {
             let task = Task {
@@ -313,11 +320,11 @@ impl<'a> Answers<'a> {
                 budgets,
                 leeway,
             };
-            match task.solve(self.program, rows, self.control)? {
+            match task.solve(self.program, hint, self.control)? {
                 Solution::Optimal(optimum) => {
                     self.worst_gap = self.worst_gap.max(optimum.gap);
                     // A monotone response has a contrast of at least 0, not of minus the solver's leeway.
-                    let is_zero = !self.program.inequalities.is_empty()
+                    let is_zero = self.program.inequalities.can_stop_at_zero()
                         && optimum.value.abs() < 20.0 * LEEWAY;
                     let end = if is_zero {
                         0.0

@@ -27,6 +27,7 @@ pub struct Inequalities {
 const ALLOWANCE: f64 = 1e-7;
 /// A model is no more exact than this share of its largest coordinate.
 const ROUNDING: f64 = 1e-9;
+const TINY_LIMIT: f64 = 1e-3;
 const MOST_PER_ROUND: usize = 12;
 
 impl Inequalities {
@@ -45,6 +46,15 @@ impl Inequalities {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// Whether an end that is zero to the solver's precision is exactly that. A stated limit may be as small.
+    pub fn can_stop_at_zero(&self) -> bool {
+        let is_tiny = |row: &[f64]| {
+            row.last()
+                .is_some_and(|&limit| limit != 0.0 && limit.abs() < TINY_LIMIT)
+        };
+        !self.is_empty() && !self.on_responses.each_row().any(is_tiny)
     }
 
     /// One row, as weights on the coordinates.

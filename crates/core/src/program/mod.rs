@@ -4,9 +4,11 @@
 //! allow are `centre` plus a combination of directions; assumptions then cut that set down.
 
 mod answer;
+mod balls;
 mod conic;
 mod dense;
 mod inequalities;
+mod projection;
 pub mod restrictions;
 mod rotation;
 mod setting;
@@ -16,8 +18,11 @@ mod solver;
 mod strength;
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
-pub use answer::{Answer, Answers, REJECTION_SHARE, Verdict};
+use foldhash::HashMap;
+
+pub use answer::{Answer, Answers, Hints, REJECTION_SHARE, Verdict};
 pub use inequalities::{Cell, Inequalities};
 pub use side::Side;
 pub use strength::WEAK;
@@ -75,6 +80,8 @@ pub struct Program {
     spread: Matrix,
     spread_at_centre: Vec<f64>,
     pub inequalities: Inequalities,
+    /// Those of them that some task has needed.
+    excesses: Mutex<HashMap<usize, Arc<Functional>>>,
     /// The coordinates that hold the relative error of the first stage, in each direction of the treatments.
     pub strength: Vec<usize>,
     /// The data need more curvature than was stated.
@@ -182,6 +189,7 @@ impl Program {
             costly,
             free,
             inequalities: Inequalities::default(),
+            excesses: Mutex::default(),
             strength: Vec::new(),
             is_too_straight: false,
             misfit: None,
@@ -223,6 +231,13 @@ impl Program {
             at_centre: dot(weights, &self.centre),
             slopes,
         }
+    }
+
+    /// How far a model is beyond the limit of one inequality.
+    fn excess(&self, row: usize) -> Arc<Functional> {
+        let mut known = self.excesses.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || Arc::new(self.functional(&self.inequalities.row(row, self.centre.len())));
+        known.entry(row).or_insert_with(new).clone()
     }
 
     fn model(&self, variables: &[f64]) -> Vec<f64> {

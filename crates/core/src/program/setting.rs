@@ -11,7 +11,7 @@ pub struct Setting<'a> {
     task: &'a Task<'a>,
     program: &'a Program,
     /// The point that the moving variables are measured from.
-    start: &'a [f64],
+    pub start: &'a [f64],
     moving: &'a [usize],
     /// The factor by which the objective is scaled down.
     pub scale: f64,
@@ -90,8 +90,7 @@ impl<'a> Setting<'a> {
 
     /// One of the program's inequalities.
     pub fn half_space(&self, row: usize) -> Affine {
-        let program = self.program;
-        let excess = program.functional(&program.inequalities.row(row, program.centre.len()));
+        let excess = self.program.excess(row);
         let factor = -1.0 / length_in(&excess.slopes, self.moving).max(1e-6);
         self.restricted(
             &excess.slopes,

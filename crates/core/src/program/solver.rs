@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::{Itertools, izip};
 
+use super::balls::Balls;
 use super::conic::Outcome;
 use super::setting::Setting;
 use super::{Budgets, Functional, Program};
@@ -41,6 +42,14 @@ pub struct Task<'a> {
     pub leeway: f64,
 }
 
+/// What held the last task back. The next is usually much the same.
+#[derive(Clone, Default)]
+pub struct Hint {
+    pub rows: Vec<usize>,
+    /// Of the balls of noise, bias and slack.
+    pub multipliers: [Option<f64>; 3],
+}
+
 pub enum Solution {
     Optimal(Optimum),
     Unbounded,
@@ -57,13 +66,7 @@ pub struct Optimum {
 }
 
 impl Task<'_> {
-    /// `rows` are tried first, and come back as those that bind: the next task is usually much the same.
-    pub fn solve(
-        &self,
-        program: &Program,
-        rows: &mut Vec<usize>,
-        control: &Control,
-    ) -> Result<Solution> {
+    pub fn solve(&self, program: &Program, hint: &mut Hint, control: &Control) -> Result<Solution> {
         let (start, moving) = (self.start(program), self.moving(program));
         let inequalities = &program.inequalities;
         // Like a row, the confounding's cone is left out until a solution breaks it.
@@ -77,15 +80,37 @@ impl Task<'_> {
                 return Ok(Solution::Infeasible);
             }
             needs_cone = violated.is_empty() || !program.costly.is_empty();
-            *rows = rows.drain(..).chain(violated).unique().collect();
+            hint.rows = hint.rows.drain(..).chain(violated).unique().collect();
         } else if inequalities.is_empty() && self.escapes(program) {
             return Ok(Solution::Unbounded);
         }
-        if inequalities.all_at_once {
-            *rows = (0..inequalities.len()).collect();
+        control.check()?;
+        if let Some(balls) = Balls::new(self, program, &start, &moving)
+            && let Some((variables, gap)) = balls.solve(hint)
+        {
+            if !self.is_too_confounded(program, &variables) {
+                let binding = program.binding_dimensions(hint.rows.len(), false);
+                return Ok(self.optimum(program, variables, gap, binding));
+            }
+            needs_cone = true;
         }
-
+        if inequalities.all_at_once {
+            hint.rows = (0..inequalities.len()).collect();
+        }
         let setting = Setting::new(self, program, &start, &moving);
+        self.solve_as_conic(program, &setting, &mut hint.rows, needs_cone, control)
+    }
+
+    /// `rows` are tried first, and come back as those that bind.
+    pub(super) fn solve_as_conic(
+        &self,
+        program: &Program,
+        setting: &Setting,
+        rows: &mut Vec<usize>,
+        mut needs_cone: bool,
+        control: &Control,
+    ) -> Result<Solution> {
+        let (start, inequalities) = (setting.start, &program.inequalities);
         let mut half_spaces = Vec::new();
         for round in 0..MOST_ROUNDS {
             control.check()?;
@@ -96,7 +121,7 @@ impl Task<'_> {
             );
             let violated = match setting.conic(&half_spaces, needs_cone).solve() {
                 Outcome::Solved { point, gap, prices } => {
-                    let variables = setting.added_to(start.clone(), &point);
+                    let variables = setting.added_to(start.to_vec(), &point);
                     let violated = self.violated(program, &variables, rows);
                     let breaks_cone = !needs_cone && self.is_too_confounded(program, &variables);
                     let is_done = violated.is_empty() && !breaks_cone;
@@ -154,7 +179,12 @@ impl Task<'_> {
         budget.is_some_and(|budget| program.confounding(variables) > budget + self.leeway)
     }
 
-    fn violated(&self, program: &Program, variables: &[f64], skip: &[usize]) -> Vec<usize> {
+    pub(super) fn violated(
+        &self,
+        program: &Program,
+        variables: &[f64],
+        skip: &[usize],
+    ) -> Vec<usize> {
         match program.inequalities.is_empty() {
             true => Vec::new(),
             false => program
@@ -185,7 +215,7 @@ impl Task<'_> {
     }
 
     /// The point that the moving variables are measured from.
-    fn start(&self, program: &Program) -> Vec<f64> {
+    pub(super) fn start(&self, program: &Program) -> Vec<f64> {
         let mut start = vec![0.0; program.directions.rows()];
         if let Noise::At(noise) = self.noise {
             start[program.doubt()].copy_from_slice(noise);
@@ -198,7 +228,7 @@ impl Task<'_> {
         start
     }
 
-    fn moving(&self, program: &Program) -> Vec<usize> {
+    pub(super) fn moving(&self, program: &Program) -> Vec<usize> {
         let noise = program
             .doubt()
             .filter(|_| !matches!(self.noise, Noise::At(_)));

@@ -8,5 +8,7 @@ pub mod crossfit;
 pub mod first_stage;
 pub mod fixed_effects;
 pub mod frame;
+pub mod jumps;
+pub mod nearby;
 pub mod partialled;
 pub mod responses;

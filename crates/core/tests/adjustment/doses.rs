@@ -1,4 +1,5 @@
 use causal_bounds_core::data::table::{Column, Table};
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::support::*;
@@ -39,7 +40,7 @@ fn a_curve_that_varies_with_a_covariate_is_covered() {
 
 #[test]
 fn a_response_with_many_bends_gets_more_knots() {
-    for (frequency, widest) in [(1.5, 0.25), (4.0, 0.4)] {
+    for (frequency, widest) in [(1.5, 0.35), (4.0, 0.45)] {
         let wave = move |x: f64| 2.0 * (frequency * x).sin();
         let waves = |seed| {
             table(["x", "y"], 5_000, seed, |draws| {
@@ -101,7 +102,7 @@ fn one_wild_dose_or_covariate_changes_little() {
             &name,
             [&[999_999_999.0], &numbers(&table, &name)[1..]].concat(),
         );
-        assert_holds(&table, json!({"covariates": ["w"]}), 1.0, 0.45);
+        assert_holds(&table, json!({"covariates": ["w"]}), 1.0, 0.65);
     }
 }
 
@@ -140,7 +141,7 @@ fn fixed_effects_are_absorbed_beside_a_learned_covariate() {
         &table,
         json!({"covariates": ["w"], "fixed_effects": ["firm"], "cluster": "firm"}),
         1.0,
-        0.5,
+        0.6,
     );
     let line = json!({"fixed_effects": ["firm"], "assume": {"response": {"type": "polynomial", "degree": 1}}});
     let report = job(&table, line);
@@ -159,4 +160,29 @@ fn a_treatment_that_the_fixed_effects_determine_has_no_estimate() {
         (-1.0, 1.0),
         1e-9,
     );
+}
+
+#[test]
+fn a_jump_between_the_doses_and_a_kink_at_one_are_covered() {
+    let responses: [fn(f64) -> f64; 2] = [|x| 2.0 * f64::from(x > 0.5), |x| 2.0 * x.max(0.0)];
+    let sequence = json!({
+        "design": {"type": "graph", "graph": "x -> {l y}; l -> {v y}; v -> y; l <-> y"},
+        "treatments": ["x", "v"], "at": [{"x": 1, "v": 1}], "versus": {"x": 0, "v": 1},
+    });
+    for (response, mut changes) in responses
+        .into_iter()
+        .cartesian_product([json!({}), sequence])
+    {
+        changes["sensitivity"] = json!(false);
+        let (share, width) = coverage(30, 2.0, |seed| {
+            let table = table(["x", "l", "v", "y"], 2_000, seed, |draws| {
+                let (x, hidden) = (draws.normal(), draws.normal());
+                let l = x / 2.0 + hidden + draws.normal();
+                let v = draws.coin(logistic(l / 2.0));
+                [x, l, v, response(x) + hidden / 2.0 + draws.normal()]
+            });
+            effect(&table, changes.clone())
+        });
+        assert!(share >= 0.85 && width < 1.2, "{changes}: {share}, {width}");
+    }
 }

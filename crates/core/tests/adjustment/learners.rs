@@ -4,7 +4,7 @@ use causal_bounds_core::data::table::{Column, Table};
 use causal_bounds_core::regression::crossfit::{Crossfit, Predictions};
 use serde_json::{Value, json};
 
-use crate::support::{logistic, numbers, request, table};
+use crate::support::*;
 
 fn predict(table: &Table, target: &str, changes: Value) -> Predictions {
     let (request, control) = (request(changes), Control::default());
@@ -118,4 +118,27 @@ fn full_cells_give_their_own_means() {
         .collect();
     assert!((predictions.full[0] - cell.iter().sum::<f64>() / cell.len() as f64).abs() < 1e-12);
     assert!(predictions.quarters.is_empty());
+}
+
+/// Neither factor shows a trend, and 800 rows cannot afford all 300 products.
+#[test]
+fn one_product_among_many_covariates_is_learned() {
+    let names: [String; 27] = std::array::from_fn(|column| match column {
+        25 => "x".into(),
+        26 => "y".into(),
+        _ => format!("w{column}"),
+    });
+    let (share, width) = coverage(10, 1.0, |seed| {
+        let table = table(names.each_ref().map(String::as_str), 800, seed, |draws| {
+            let mut row = [(); 27].map(|()| draws.normal());
+            row[25] = draws.coin(logistic(row[3] * row[11] / 2.0));
+            row[26] += row[25] + 2.0 * row[3] * row[11];
+            row
+        });
+        effect(
+            &table,
+            json!({"covariates": &names[..25], "sensitivity": false}),
+        )
+    });
+    assert!(share >= 0.9 && width < 0.7, "{share}, {width}");
 }

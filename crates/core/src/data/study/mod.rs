@@ -10,7 +10,7 @@ mod singletons;
 pub use attrition::Attrition;
 pub use coded::{Coded, count_distinct, find_level};
 pub use interventions::{count_interventions, interventions_from};
-pub use quantiles::quantiles;
+pub use quantiles::{in_order, quantiles};
 
 use crate::data::table::{Column, MISSING_LABEL, Table, Values, find_name};
 use crate::spec::{Assignment, Level, MissingOutcomes, Request};

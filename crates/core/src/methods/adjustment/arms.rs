@@ -399,6 +399,7 @@ impl Data<'_> {
         });
         Score {
             values,
+            nearby: Vec::new(),
             influence: influence.collect(),
             k: k[0].iter().map(|k| k / size).collect(),
         }

@@ -5,6 +5,8 @@ use itertools::izip;
 use super::Data;
 use super::score::{Means, Score, Span};
 use crate::algebra::critical::critical_value;
+use crate::data::jackknife::Jackknife;
+use crate::regression::nearby;
 use crate::spec::{Assignment, ConfounderShares, Effect, Range, Status};
 
 const LOWER: f64 = -1.0;
@@ -21,19 +23,33 @@ impl Span {
 }
 
 impl Data<'_> {
-    /// One end of the interval: the score, its sampling margin, and the allowance for drift.
+    /// One end of the interval: the score, its sampling margin, and the allowances.
     pub fn interval_end(&self, span: &Span, side: f64, parameters: usize) -> f64 {
+        span.end(side).value() + self.beyond(span, side, parameters).iter().sum::<f64>()
+    }
+
+    /// How far one end lies from its score: for sampling error, and for what the learners and the curve missed.
+    fn beyond(&self, span: &Span, side: f64, parameters: usize) -> [f64; 2] {
         let score = span.end(side);
-        let error = self.sampling.error(&score.k, &score.influence, parameters);
-        let critical = critical_value(
-            (1.0 - self.study.request.confidence) / 2.0,
-            error.degrees_of_freedom,
-        );
-        // The margin m solves m² = critical² · (error² + m · growth), as in Wilson's interval.
-        let growth = self.variance_growth(score, side, error.value == 0.0);
-        let half = critical * critical * growth / 2.0;
-        let margin = half + half.hypot(critical * error.value);
-        score.value() + side * (margin + (side * score.allowance()).max(0.0))
+        let jackknife = Jackknife::new(&self.sampling, &score.k, parameters);
+        let margin = |influence: &[f64]| {
+            let error = jackknife.error(influence);
+            let critical = critical_value(
+                (1.0 - self.study.request.confidence) / 2.0,
+                error.degrees_of_freedom,
+            );
+            // The margin m solves m² = critical² · (error² + m · growth), as in Wilson's interval.
+            let growth = self.variance_growth(score, side, error.value == 0.0);
+            let half = critical * critical * growth / 2.0;
+            half + half.hypot(critical * error.value)
+        };
+        let (own, mut missed) = (margin(&score.influence), score.allowance(side));
+        if !score.nearby.is_empty() {
+            let (correction, influence) =
+                nearby::corrected(&score.influence, &score.nearby, &self.sampling.weights);
+            missed += side * (side * correction + margin(&influence) - own).max(0.0);
+        }
+        [side * own, missed]
     }
 
     /// How fast the estimate's variance would grow if the truth lay further to this side. It matters where
@@ -101,6 +117,7 @@ impl Data<'_> {
             None => span,
         };
         let interval_end = |span: &Span, side| self.interval_end(span, side, means.parameters);
+        let beyond = |span: &Span, side| self.beyond(span, side, means.parameters);
         let (bounds, interval, drift);
         if let (true, Some(versus)) = (request.estimand.is_ratio(), &means.versus) {
             // Fieller: a ratio of t to 1 - t is allowed if that weighted difference may be zero.
@@ -116,9 +133,7 @@ impl Data<'_> {
             };
             bounds = ratio(&|span, side| span.end(side).value());
             interval = ratio(&interval_end);
-            let stretched = ratio(&|span, side| {
-                span.end(side).value() + side * (side * span.end(side).allowance()).max(0.0)
-            });
+            let stretched = ratio(&|span, side| span.end(side).value() + beyond(span, side)[1]);
             drift = [0, 1].map(|end| {
                 if stretched[end] == bounds[end] {
                     0.0
@@ -129,11 +144,9 @@ impl Data<'_> {
         } else {
             let span = confounded(means.difference());
             bounds = [span.lower.value(), span.upper.value()];
-            interval = [LOWER, UPPER].map(|side| interval_end(&span, side));
-            drift = [
-                span.lower.allowance().min(0.0),
-                span.upper.allowance().max(0.0),
-            ];
+            let parts = [LOWER, UPPER].map(|side| beyond(&span, side));
+            interval = [0, 1].map(|end| bounds[end] + parts[end][0] + parts[end][1]);
+            drift = parts.map(|[_, missed]| missed);
         }
         let [least, greatest] = self.possible_effects();
         // An arm of one row has an infinite error, which a weight of zero turns into no number.
@@ -164,7 +177,8 @@ impl Data<'_> {
                 interval[0].min(bounds[1]),
                 interval[1].max(bounds[0]),
             ])),
-            drift_allowance: (self.learners.versions() > 1).then(|| Range::new(drift[0], drift[1])),
+            drift_allowance: (self.learners.versions() > 1 || drift != [0.0; 2])
+                .then(|| Range::new(drift[0], drift[1])),
             ..Effect::new(at.clone(), status)
         }
     }

@@ -86,6 +86,8 @@ pub fn findings(data: &Data, has_arms: bool, mut findings: Findings) -> Result<F
     };
     let (mut overlap, mut last) = (Overlap::default(), None);
     for at in &study.at {
+        // Each holds several numbers for every row.
+        drop(last.take());
         let means = model.means(data, at, population)?;
         findings
             .effects

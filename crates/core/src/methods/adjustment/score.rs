@@ -9,6 +9,8 @@ use crate::regression::crossfit::{FOLDS, allowance};
 pub struct Score {
     /// The estimate, and then the same with the learners of each quarter.
     pub values: [f64; FOLDS],
+    /// Each row's part in what a local fit at a dose would add. Empty if there is no dose.
+    pub nearby: Vec<f64>,
     /// The estimate errs by the weighted mean of these.
     pub influence: Vec<f64>,
     /// Each row's weight on its outcome: the Riesz representer.
@@ -19,6 +21,7 @@ impl Score {
     pub fn constant(value: f64, rows: usize) -> Self {
         Self {
             values: [value; FOLDS],
+            nearby: Vec::new(),
             influence: vec![0.0; rows],
             k: vec![0.0; rows],
         }
@@ -39,6 +42,7 @@ impl Score {
             izip!(values, members).map(|(value, member)| member * (value - mean) / size);
         Self {
             values: [mean; FOLDS],
+            nearby: Vec::new(),
             influence: influence.collect(),
             k: vec![0.0; weights.len()],
         }
@@ -48,13 +52,17 @@ impl Score {
         self.values[0]
     }
 
-    pub fn allowance(&self) -> f64 {
-        allowance(self.values[0], &self.values[1..])
+    /// What to add to the end on this `side`, −1 or 1, for what the learners missed.
+    pub fn allowance(&self, side: f64) -> f64 {
+        side * (side * allowance(self.values[0], &self.values[1..])).max(0.0)
     }
 
     /// `self + factor * other`.
     pub fn plus(mut self, factor: f64, other: &Self) -> Self {
         add_scaled(&mut self.values, factor, &other.values);
+        self.nearby
+            .resize(self.nearby.len().max(other.nearby.len()), 0.0);
+        add_scaled(&mut self.nearby, factor, &other.nearby);
         add_scaled(&mut self.influence, factor, &other.influence);
         add_scaled(&mut self.k, factor, &other.k);
         self

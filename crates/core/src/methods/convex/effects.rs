@@ -34,7 +34,7 @@ impl Scale {
                 .any(|bit| (unit.to_user(*value, false) - bit).abs() < 1e-9)
         };
         let possible = match !is_slope && frame.outcome.row(0).iter().all(is_bit) {
-            true => (-f64::from(is_contrast), 1.0),
+            true => (0.0 - f64::from(is_contrast), 1.0),
             false => (f64::NEG_INFINITY, f64::INFINITY),
         };
         Self {

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::control::Control;
-use crate::program::{Answer, Answers, Budgets, Functional, Program};
+use crate::program::{Answer, Answers, Budgets, Functional, Hints, Program};
 use crate::regression::crossfit::allowance;
 use crate::spec::Status;
 use crate::threads;
@@ -29,7 +29,13 @@ impl<'a> Solved<'a> {
             .iter()
             .map(|weights| program.functional(weights))
             .collect();
-        let mut answers = Answers::new(program, budgets.clone(), confidence, control)?;
+        let mut answers = Answers::new(
+            program,
+            budgets.clone(),
+            confidence,
+            Hints::default(),
+            control,
+        )?;
         // Closed forms take microseconds, and are not worth handing to other threads.
         let runs: Vec<_> = targets
             .chunks(if answers.is_conic() {

@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use super::instrument::{self, STRAIGHT_LINE};
 use super::{Estimator, Feature, Fitted, sieve, threshold};
-use crate::Result;
 use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::control::Control;
 use crate::data::study::{Study, count_interventions};
@@ -22,6 +21,7 @@ use crate::regression::basis::{Basis, SPLINE_LEVEL};
 use crate::regression::first_stage::FitFlow;
 use crate::regression::frame::{Frame, Learned, instruments_of, term_count};
 use crate::spec::{Assumptions, Belief, Request};
+use crate::{Result, threads};
 
 /// With fewer values than this, a cause cannot stand for a hidden type or carry a fitted curve.
 pub const FEWEST_FOR_CURVE: usize = 5;
@@ -226,18 +226,24 @@ impl Estimator for Convex {
             }
         }
         self.adjust(&learned, 0, &mut frame, control)?;
-        let answer = |index: usize| {
-            let models = self.formulate(study, requests[index], &frame, control)?;
+        let formulate = |request| self.formulate(study, request, &frame, control);
+        let report = |index: usize, models: &[Formulation]| {
             effects::report(
                 study,
                 requests[index],
                 &frame,
-                &models,
+                models,
                 &quarters[index],
                 control,
             )
         };
-        let (mut findings, by_model) = answer(0)?;
+        let models = formulate(request)?;
+        // The textbook rung keeps a helper busy while the tables, which are mostly serial, are made.
+        let (answer, of_line) = threads::both(
+            || report(0, &models),
+            || (line.as_ref().map(|line| report(1, &formulate(line)?))).transpose(),
+        );
+        let (mut findings, by_model) = answer?;
         findings.assumptions.insert(0, Assumption::StatedOfTypes);
         if request.sensitivity && by_model.len() > 1 {
             for (step, effects) in [Step::RankInvariance, Step::HomogeneousEffects]
@@ -254,11 +260,11 @@ impl Estimator for Convex {
                 });
             }
         }
-        if let Some(line) = &line {
-            let (step, effects) = (Step::StraightLine, answer(1)?.0.effects);
+        if let Some((line, (of_line, _))) = line.zip(of_line?) {
+            let (step, effects) = (Step::StraightLine, of_line.effects);
             let request = Request {
                 sensitivity: true,
-                ..line.clone()
+                ..line
             };
             findings.ladder.retain(|rung| rung.request != request);
             findings.ladder.push(Neighbour {

@@ -6,11 +6,11 @@ use super::Formulation;
 use super::benchmarks::Benchmark;
 use super::effects::Scale;
 use super::hull::{Solved, hull, stretched};
-use crate::Result;
 use crate::control::Control;
 use crate::program::{Answers, Budgets, Functional, Side};
 use crate::regression::frame::{DesignKind, Frame};
 use crate::spec::{Request, Sensitivity, SensitivityStep, rounded};
+use crate::{Result, threads};
 
 const TOLERANCES: [f64; 10] = [0.0, 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.2];
 /// Added to the least confounding that the data allow.
@@ -76,10 +76,9 @@ impl Sweep<'_> {
             .collect()
     }
 
-    ///  `least` is the least confounding that the data allow.
+    /// `least` is the least confounding that the data allow.
     pub fn table(
         &self,
-
         budget: Budget,
         least: Option<f64>,
         benchmarks: &[Benchmark],
@@ -155,7 +154,7 @@ impl Sweep<'_> {
             }
         };
 
-        let mut path = Path {
+        let start = || Path {
             sweep: self,
             answers: self
                 .members
@@ -165,7 +164,7 @@ impl Sweep<'_> {
             budget,
             factor,
         };
-        let step = |value: f64| {
+        let step = |path: &mut Path, value: f64| {
             let value = rounded(value * factor).parse().unwrap_or(value);
             let answer = hull(path.each(value, |answers, target, drift| {
                 Ok(stretched(answers.answer(target)?, drift))
@@ -178,7 +177,20 @@ impl Sweep<'_> {
                 interval: self.scale.range(answer.interval),
             })
         };
-        let steps: Vec<SensitivityStep> = values.into_iter().map(step).collect::<Result<_>>()?;
+        // Two runs, in each of which a step starts from the last.
+        let mut runs = threads::each(2, |run| {
+            let (mut path, values) = (start(), values.chunks(values.len() / 2).nth(run));
+            let steps = values
+                .into_iter()
+                .flatten()
+                .map(|&value| step(&mut path, value));
+            Ok((steps.collect::<Result<Vec<_>>>()?, path))
+        })?;
+        let steps = runs
+            .iter_mut()
+            .flat_map(|run| run.0.drain(..))
+            .collect_vec();
+        let path = &mut runs[0].1;
         let scale_of = |benchmark: &Benchmark| {
             let size = match budget {
                 Budget::Confounding => benchmark.confounding,
@@ -229,17 +241,13 @@ impl Path<'_> {
             // This budget sets the estimate too.
             Some(curved) if self.budget == Budget::Curvature => {
                 let program = (curved.program)(size);
-                let mut answers = Answers::new(
-                    &program,
-                    budgets.clone(),
-                    sweep.request.confidence,
-                    sweep.control,
-                )?;
-                ask(
-                    &mut answers,
-                    &program.functional(&member.model.targets[sweep.effect]),
-                    member.drift,
-                )
+                let (confidence, hints) = (sweep.request.confidence, answers.hints.clone());
+                let mut own =
+                    Answers::new(&program, budgets.clone(), confidence, hints, sweep.control)?;
+                let target = program.functional(&member.model.targets[sweep.effect]);
+                let found = ask(&mut own, &target, member.drift);
+                answers.hints = own.hints;
+                found
             }
             _ => {
                 answers.set(budgets.clone())?;
@@ -306,7 +314,7 @@ impl Path<'_> {
         };
 
         // Bracket it: within the table, or else by going on past its end.
-        let mut further = 0..4;
+        let (mut further, mut sloping) = (0..4, vec![before]);
         let mut after = loop {
             let next = match known.next() {
                 None if further.next().is_some() => at(4.0 * before.0)?,
@@ -317,23 +325,27 @@ impl Path<'_> {
                 Some(next) => before = next,
                 None => return Ok(None),
             }
+            sloping.push(before);
         };
-        let size = before.1;
-        for round in 0..14 {
-            // Interpolation is exact for most programs; halving guards against an end that flattens at zero.
-            let share = if round % 2 == 0 && after.1.is_finite() && after.1 < -2e-5 {
-                before.1 / (before.1 - after.1)
-            } else {
-                0.5
-            };
-            let Some(middle) = at(before.0 + share * (after.0 - before.0))? else {
+        // The secant method, within the bracket. An end that a shape has stopped at zero says nothing of the slope.
+        let is_sloping =
+            |point: &(f64, f64)| point.1.is_finite() && !(-2e-5..=0.0).contains(&point.1);
+        sloping.extend(Some(after).filter(is_sloping));
+        let close = CROSSING_PRECISION * before.1;
+        for _ in 0..14 {
+            let secant = sloping
+                .last_chunk()
+                .map(|[a, b]| b.0 + (a.0 - b.0) * (b.1 - close / 2.0) / (b.1 - a.1));
+            let inside = secant.filter(|value| before.0 < *value && *value < after.0);
+            let Some(middle) = at(inside.unwrap_or(before.0.midpoint(after.0)))? else {
                 break;
             };
-            if share != 0.5 && middle.1.abs() < CROSSING_PRECISION * size
+            if is_sloping(&middle) && middle.1.abs() < close
                 || after.0 - before.0 < 2.0 * CROSSING_PRECISION * after.0
             {
                 return Ok(Some(middle.0));
             }
+            sloping.extend(Some(middle).filter(is_sloping));
             *if middle.1 > 0.0 {
                 &mut before
             } else {

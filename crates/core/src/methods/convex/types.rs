@@ -38,8 +38,23 @@ pub fn products<'a>(
     responses: &Matrix,
     features: &Matrix,
 ) -> Matrix {
+    with_products(
+        Matrix::empty(responses.columns()),
+        products,
+        responses,
+        features,
+    )
+}
+
+/// `values`, and below them [`products`].
+pub fn with_products<'a>(
+    values: Matrix,
+    products: impl IntoIterator<Item = &'a Product>,
+    responses: &Matrix,
+    features: &Matrix,
+) -> Matrix {
     let products = products.into_iter().collect_vec();
-    let mut values = Matrix::empty(responses.columns()).reserved(products.len());
+    let mut values = values.reserved(products.len());
     for product in products {
         values.push_product(
             responses.row(product.response),

@@ -27,6 +27,8 @@ pub struct Input {
     /// In the rows that the regression is fitted to, and in those of the link before, where it predicts.
     pub fitted: Origin,
     pub asked: Origin,
+    /// Whether the intervention sets it, here or in an earlier link.
+    pub is_dose: bool,
 }
 
 /// One regression, which averages over `node`.
@@ -181,6 +183,7 @@ fn compile(
             node: value.0,
             fitted: *fitted,
             asked: find(&before, value),
+            is_dose: value.1 == Version::Set,
         };
         let inputs = table.iter().map(input).collect();
         links.push(Link {

@@ -32,6 +32,9 @@ pub struct Forward {
     pub undetermined: f64,
 }
 
+/// The forward weights, and the sums of each row's influence and of its part in the local fits.
+type Tape<'a> = (&'a Forward, &'a mut [f64], &'a mut [f64]);
+
 fn products(left: &[f64], right: &[f64]) -> Vec<f64> {
     izip!(left, right).map(|(a, b)| a * b).collect()
 }
@@ -141,13 +144,13 @@ impl<'a> Nested<'a> {
         })
     }
 
-    /// The mean of `response` under the intervention. Given the forward weights, it adds up each row's influence.
+    /// The mean of `response` under the intervention. It adds to the sums of any `tape`.
     pub fn mean(
         &self,
         mut response: Vec<f64>,
         set: Set,
         version: usize,
-        mut tape: Option<(&Forward, &mut [f64])>,
+        mut tape: Option<Tape>,
     ) -> Result<f64> {
         for (
             index,
@@ -158,7 +161,7 @@ impl<'a> Nested<'a> {
         {
             let coefficients =
                 regression.solve((version, None), &products(&regression.weights, &response))?;
-            if let Some((forward, influence)) = &mut tape {
+            if let Some((forward, influence, nearby)) = &mut tape {
                 add_scaled(
                     &mut response,
                     -1.0,
@@ -166,14 +169,19 @@ impl<'a> Nested<'a> {
                 );
                 let scores = products(&forward.ratios[index], &response);
                 match inner {
-                    Some((chain, own)) => _ = chain.mean(scores, &[], 0, Some((own, influence)))?,
-                    None => add_products(influence, &scores, &regression.left_out),
+                    Some((chain, own)) => {
+                        _ = chain.mean(scores, &[], 0, Some((own, influence, nearby)))?
+                    }
+                    None => {
+                        add_products(influence, &scores, &regression.left_out);
+                        regression.add_nearby(nearby, set, &response)?;
+                    }
                 }
             }
             response = regression.predict((version, Some(set)), &coefficients)?;
         }
         let mean = dot(&response, self.weights);
-        if let Some((_, influence)) = tape {
+        if let Some((_, influence, _)) = tape {
             izip!(influence, response).for_each(|(sum, own)| *sum += own - mean);
         }
         Ok(mean)

@@ -6,11 +6,13 @@ use super::regressors::{Regressors, Set};
 use super::terms::{SieveOrder, Terms};
 use crate::Result;
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::Matrix;
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, multiply};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::data::sampling::Sampling;
 use crate::regression::basis::TOP_LEVEL;
+use crate::regression::jumps;
+use crate::regression::nearby::kernel;
 
 const ROWS_PER_TERM: f64 = 12.0;
 const MOST_TERMS: usize = 400;
@@ -36,6 +38,8 @@ pub struct Regression<'a> {
     pub left_out: Vec<f64>,
     /// The terms fitted, counting the constant.
     pub rank: usize,
+    /// How many observations its rows are worth.
+    effective: f64,
 }
 
 impl<'a> Regression<'a> {
@@ -54,9 +58,18 @@ impl<'a> Regression<'a> {
         let squares = (0..rows).map(|row| positive[row].powi(2) / sampling.count(row));
         let effective = squares.sum::<f64>().recip().round();
         let budget = ((effective / ROWS_PER_TERM) as usize).min(MOST_TERMS);
-        let points = regressors.points(0..rows, 0, None);
+        let terms = |regressors: &Regressors| {
+            Terms::new(
+                &regressors.points(0..rows, 0, None),
+                &regressors.parts(),
+                &positive,
+                budget,
+            )
+        };
+        let is_signed = weights.iter().any(|weight| *weight < 0.0);
         let mut fit = Self {
-            terms: Terms::new(&points, &regressors.parts(), &positive, budget),
+            effective,
+            terms: terms(&regressors),
             inverses: Vec::new(),
             relations: Matrix::default(),
             left_out: Vec::new(),
@@ -65,10 +78,17 @@ impl<'a> Regression<'a> {
             control,
             weights,
         };
-        let best = best_order(&fit.terms, &fit.moments(0, &positive, pilots)?, effective);
-        let mut order = best.map(|level| level + 1);
-        let is_signed = fit.weights.iter().any(|weight| *weight < 0.0);
-        if fit.regressors.has_doses() && !is_signed {
+        let has_doses = !fit.regressors.doses().is_empty() && !is_signed;
+        let mut moments = fit.moments(0, &positive, pilots)?;
+        if has_doses {
+            fit.regressors.jumps = fit.jumps(&moments, pilots.row(0), &positive)?;
+        }
+        if !fit.regressors.jumps.is_empty() {
+            fit.terms = terms(&fit.regressors);
+            moments = fit.moments(0, &positive, pilots)?;
+        }
+        let mut order = best_order(&fit.terms, &moments, effective).map(|level| level + 1);
+        if has_doses {
             order = Terms::undersmoothed(order, effective);
         }
         fit.terms.keep(order);
@@ -99,6 +119,31 @@ impl<'a> Regression<'a> {
             fit.inverses.push(inverse);
         }
         Ok(fit)
+    }
+
+    /// Where the first pilot jumps in each dose. `moments` are those of all the terms and then the pilots.
+    fn jumps(&self, moments: &Matrix, pilot: &[f64], shares: &[f64]) -> Result<Vec<(usize, f64)>> {
+        let family = self
+            .terms
+            .family(best_order(&self.terms, moments, self.effective));
+        let coefficients = factor(moments, &family).coefficients(self.terms.count());
+        let (mut residuals, mut all) = (pilot.to_vec(), Vec::new());
+        add_scaled(
+            &mut residuals,
+            -1.0,
+            &self.predict((0, None), &coefficients)?,
+        );
+        for dose in self.regressors.doses() {
+            let cuts = jumps::find(
+                &self.regressors.fitted(dose),
+                &residuals,
+                shares,
+                self.effective,
+                self.control,
+            )?;
+            all.extend(cuts.into_iter().map(|cut| (dose, cut)));
+        }
+        Ok(all)
     }
 
     pub fn versions(&self) -> usize {
@@ -153,6 +198,26 @@ impl<'a> Regression<'a> {
             let values = combinations.times(&terms);
             values.column_dots(&values, 0)
         })
+    }
+
+    /// Adds each row's part in what a local fit at each of the intervention's doses would add to a prediction.
+    pub fn add_nearby(&self, parts: &mut [f64], set: Set, residuals: &[f64]) -> Result<()> {
+        for dose in self.regressors.doses() {
+            let (doses, asked) = (
+                self.regressors.fitted(dose),
+                self.regressors.asked(dose, Some(set)),
+            );
+            let mut left = kernel(&doses, asked, &self.weights, self.effective);
+            let mut masses = left.clone();
+            multiply(&mut masses, &self.weights);
+            add_scaled(
+                &mut left,
+                -1.0,
+                &self.predict((0, None), &self.solve((0, None), &masses)?)?,
+            );
+            add_products(parts, &left, residuals);
+        }
+        Ok(())
     }
 
     /// The share of a population for which the sample does not determine the prediction.

@@ -25,6 +25,7 @@ use crate::methods::nodes::Nodes;
 use crate::random::stream;
 use crate::regression::basis::Marginal;
 use crate::regression::crossfit::Crossfit;
+use crate::regression::jumps::above;
 
 /// A value is wild when it lies beyond the middle 90% by this many times its range: 18 normal deviations out.
 const FENCE: f64 = 5.0;
@@ -63,6 +64,8 @@ pub struct Regressors<'a> {
     values: &'a Matrix,
     /// By variable.
     inputs: Vec<(usize, Input)>,
+    /// Further inputs: whether the numbered one lies above a cut.
+    pub jumps: Vec<(usize, f64)>,
     /// The last is the response's.
     features: Vec<Feature>,
     baseline: Vec<usize>,
@@ -71,7 +74,8 @@ pub struct Regressors<'a> {
 
 impl Regressors<'_> {
     pub fn parts(&self) -> Parts {
-        let (inputs, learned) = (self.inputs.len(), self.inputs.len() + self.features.len());
+        let inputs = self.inputs.len() + self.jumps.len();
+        let learned = inputs + self.features.len();
         let response = (learned - usize::from(learned > inputs))..learned;
         Parts {
             inputs: 0..inputs,
@@ -81,10 +85,42 @@ impl Regressors<'_> {
         }
     }
 
-    pub fn has_doses(&self) -> bool {
+    /// The inputs that the intervention sets.
+    pub fn doses(&self) -> Vec<usize> {
         self.inputs
             .iter()
-            .any(|(_, input)| input.asked == Origin::Set)
+            .positions(|(_, input)| input.is_dose)
+            .collect()
+    }
+
+    /// One input in the rows that are fitted.
+    pub fn fitted(&self, input: usize) -> Vec<f64> {
+        self.input(
+            input,
+            self.inputs[input].1.fitted,
+            0..self.values.columns(),
+            None,
+        )
+    }
+
+    /// The dose that an intervention gives one input.
+    pub fn asked(&self, input: usize, set: Option<Set>) -> f64 {
+        let dose = set
+            .into_iter()
+            .flatten()
+            .find(|dose| dose.0 == self.inputs[input].0);
+        dose.expect("every treatment is set").1
+    }
+
+    fn input(&self, input: usize, origin: Origin, rows: Rows, set: Option<Set>) -> Vec<f64> {
+        let own = self.values.row(self.inputs[input].0);
+        match origin {
+            Origin::Own => own[rows].to_vec(),
+            Origin::Donor(pairing) => (self.donors[&pairing][rows].iter())
+                .map(|&donor| own[donor])
+                .collect(),
+            Origin::Set => vec![self.asked(input, set); rows.len()],
+        }
     }
 
     pub fn versions(&self) -> usize {
@@ -93,20 +129,13 @@ impl Regressors<'_> {
 
     /// The rows as they are fitted, or with an intervention as they are asked about.
     pub fn points(&self, rows: Rows, version: usize, set: Option<Set>) -> Matrix {
-        let mut points = Matrix::empty(rows.len());
-        for &(variable, input) in &self.inputs {
-            let own = self.values.row(variable);
-            match set.map_or(input.fitted, |_| input.asked) {
-                Origin::Own => points.push(&own[rows.clone()]),
-                Origin::Donor(pairing) => {
-                    let donors = self.donors[&pairing][rows.clone()].iter();
-                    points.push(&donors.map(|&donor| own[donor]).collect_vec());
-                }
-                Origin::Set => {
-                    let dose = set.into_iter().flatten().find(|dose| dose.0 == variable);
-                    points.push(&vec![dose.expect("every treatment is set").1; rows.len()]);
-                }
-            }
+        let mut points = Matrix::empty(rows.len()).reserved(self.parts().covariates.end);
+        for (place, (_, input)) in self.inputs.iter().enumerate() {
+            let origin = set.map_or(input.fitted, |_| input.asked);
+            points.push(&self.input(place, origin, rows.clone(), set));
+        }
+        for &(input, cut) in &self.jumps {
+            points.push(&above(points.row(input), cut));
         }
         for feature in &self.features {
             points.push(&feature.get(version).unwrap_or(&feature[0])[rows.clone()]);
@@ -264,6 +293,7 @@ impl<'a> Learner<'a> {
             values: &nodes.values,
             baseline: nodes.variables(baseline.ones()),
             donors: self.donors.clone(),
+            jumps: Vec::new(),
             inputs,
             features,
         })

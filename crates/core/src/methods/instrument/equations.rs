@@ -10,7 +10,7 @@ use crate::algebra::cholesky::{Cholesky, DEPENDENT};
 use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::algebra::passes;
 use crate::control::Control;
-use crate::methods::convex::types::products;
+use crate::methods::convex::types::with_products;
 
 /// An instrument tests the model only if the others leave this share of it. Less would be mostly their error.
 const LEAST_NEW_SHARE: f64 = 0.01;
@@ -42,16 +42,21 @@ impl Equations {
         let columns = own.end..own.end + terms.regressors.len() + stage.partialled.rows();
         let all = passes::gram(terms.frame.weights(), columns.end, control, |rows| {
             let features = terms.features_of(rows.clone());
-            Matrix::stack(&[
-                &terms.instruments(&features, rows.clone()),
-                &stage.own.slice(rows.clone()),
-                &products(
-                    &terms.regressors,
-                    &terms.responses_of(rows.clone()),
-                    &features,
-                ),
-                &stage.partialled.slice(rows),
-            ])
+            let mut values = terms
+                .instruments(&features, rows.clone())
+                .reserved(columns.end - own.start);
+            stage
+                .own
+                .each_row()
+                .for_each(|own| values.push(&own[rows.clone()]));
+            values = with_products(
+                values,
+                &terms.regressors,
+                &terms.responses_of(rows.clone()),
+                &features,
+            );
+            (stage.partialled.each_row()).for_each(|column| values.push(&column[rows.clone()]));
+            values
         })?;
         let of_instruments = all.part(0..own.start, 0..own.start);
         let mut factor = Cholesky::empty(&of_instruments, vec![1.0; own.start]);
@@ -105,6 +110,13 @@ impl Equations {
 
     pub fn len(&self) -> usize {
         self.groups[3].end
+    }
+
+    /// The mean of each φ.
+    pub fn feature_means(&self, terms: &Terms) -> Vec<f64> {
+        (0..terms.features())
+            .filter_map(|feature| Some(self.mean(terms.place(0, feature)?)))
+            .collect()
     }
 
     /// The mean of a column. The first regressor is the constant.

@@ -5,17 +5,17 @@
 
 use std::ops::Range;
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use super::equations::Equations;
 use super::ranks::Fit;
 use super::terms::Terms;
-use crate::Result;
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot, multiply};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::methods::convex::types::{STEP, least_variance, table};
+use crate::{Result, threads};
 
 pub struct Errors {
     /// Of the moments, then of `averages`, `slope` and `strength`.
@@ -36,15 +36,6 @@ struct Pilot<'a> {
     /// The coefficient of each ψ on each φ, and the same without the terms in the rank.
     table: Matrix,
     structural: Matrix,
-}
-
-/// The pilot at some rows.
-struct Block {
-    responses: Matrix,
-    features: Matrix,
-    /// Each row's coefficient on each ψ.
-    by_type: Matrix,
-    residuals: Vec<f64>,
 }
 
 impl Errors {
@@ -82,21 +73,18 @@ impl Errors {
         let slope = averages.end..averages.end + usize::from(has_slope);
         let strength = slope.end..slope.end + directions.rows();
 
-        // By row: the residual, the structural error, and the values whose means are `averages` and `slope`.
-        let mut by_row = passes::per_row(
-            frame.rows(),
-            2 + averages.len() + slope.len(),
-            control,
-            |rows| pilot.values(rows, averages.len(), has_slope),
-        )?;
+        // By row: the residual, the structural error, and the value whose mean is `slope`.
+        let mut by_row = passes::per_row(frame.rows(), 2 + slope.len(), control, |rows| {
+            pilot.values(rows, has_slope)
+        })?;
         for row in 0..by_row.rows() {
             let mean = dot(by_row.row(row), weights);
-            by_row
-                .row_mut(row)
-                .iter_mut()
-                .for_each(|value| *value -= mean);
+            (by_row.row_mut(row).iter_mut()).for_each(|value| *value -= mean);
         }
         let (residuals, errors) = (by_row.row(0), by_row.row(1));
+        let of_averages = pilot.table.select_rows(0..averages.len());
+        let mut means = of_averages.apply(&equations.feature_means(terms));
+        means[0] += dot(frame.outcome.row(0), weights) - dot(stage.partialled.row(0), weights);
         let count = frame.causes.len();
         let by_direction = |values: &(dyn Fn(Rows) -> Matrix + Sync)| {
             passes::per_row(frame.rows(), directions.rows(), control, |rows| {
@@ -126,13 +114,11 @@ impl Errors {
             .iter()
             .flat_map(|ranks| ranks.fits.iter().enumerate());
         let fits = fits.filter_map(|(cause, fit)| Some((cause, fit.as_ref()?)));
-        let pulls =
-            fits.map(|(cause, fit)| Ok((fit, pilot.pull(cause, fit, averages.end, control)?)));
-        let pulls: Vec<(&Fit, Matrix)> = pulls.collect::<Result<_>>()?;
+        let pulls = pilot.pulls(&fits.collect_vec(), averages.end, control)?;
         let covariance = sampling.covariance(strength.end, control, |rows| {
-            let instruments = equations
-                .whitener
-                .times(&terms.instruments(&terms.features_of(rows.clone()), rows.clone()));
+            let features = terms.features_of(rows.clone());
+            let instruments =
+                (equations.whitener).times(&terms.instruments(&features, rows.clone()));
             let mut lengths = vec![0.0; rows.len()];
             // The leverage of the constant and the lines is in the inflation below.
             for row in (1..equations.groups[1].end).filter(|row| !equations.lines.contains(row)) {
@@ -147,6 +133,17 @@ impl Errors {
                 .weighted(&errors[rows.clone()])
                 .map(|part| -part);
             influence.add_times((0, 0), &equations.on_own, &own);
+            let mut by_type = of_averages.times(&features);
+            // The covariates' part of the outcome belongs to its level.
+            add_scaled(by_type.row_mut(0), 1.0, &frame.outcome.row(0)[rows.clone()]);
+            add_scaled(
+                by_type.row_mut(0),
+                -1.0,
+                &stage.partialled.row(0)[rows.clone()],
+            );
+            for (values, mean) in izip!(by_type.each_row(), &means) {
+                influence.push_each(values.iter().map(|value| value - mean));
+            }
             (by_row.each_row().skip(2)).for_each(|values| influence.push(&values[rows.clone()]));
             for (line, unfitted, signal) in izip!(lines.each_row(), unfitted.each_row(), &signals) {
                 influence.push_product(&line[rows.clone()], &unfitted[rows.clone()]);
@@ -164,11 +161,17 @@ impl Errors {
             1.0,
             sampling.degrees_of_freedom(equations.groups[1].end + stage.partialled_terms),
         );
-        for line in lines.each_row() {
-            let mut influence = line.to_vec();
+        let of_line = |line: usize| {
+            let mut influence = lines.row(line).to_vec();
             multiply(&mut influence, residuals);
-            let (factor, freedom) =
-                sampling.inflation(line, &influence, stage.partialled_terms + count, control)?;
+            sampling.inflation(
+                lines.row(line),
+                &influence,
+                stage.partialled_terms + count,
+                control,
+            )
+        };
+        for (factor, freedom) in threads::each(lines.rows(), of_line)? {
             (inflation, degrees_of_freedom) =
                 (factor.max(inflation), freedom.min(degrees_of_freedom));
         }
@@ -205,95 +208,97 @@ impl Errors {
 }
 
 impl Pilot<'_> {
-    fn block(&self, rows: Rows) -> Block {
+    fn values(&self, rows: Rows, has_slope: bool) -> Matrix {
+        let terms = self.terms;
         let (responses, features) = (
-            self.terms.responses_of(rows.clone()),
-            self.terms.features_of(rows.clone()),
+            terms.responses_of(rows.clone()),
+            terms.features_of(rows.clone()),
+        );
+        let mut values = Matrix::from_rows(
+            rows.len(),
+            [&terms.stage.partialled.row(0)[rows.clone()]; 2],
         );
         let by_type = self.table.times(&features);
-        let mut residuals = self.terms.stage.partialled.row(0)[rows].to_vec();
-        add_scaled(&mut residuals, -1.0, &responses.column_dots(&by_type, 0));
-        Block {
-            responses,
-            features,
-            by_type,
-            residuals,
-        }
-    }
-
-    fn values(&self, rows: Rows, averages: usize, has_slope: bool) -> Matrix {
-        let (frame, block) = (self.terms.frame, self.block(rows.clone()));
-        let partialled = &self.terms.stage.partialled.row(0)[rows.clone()];
-        let mut errors = partialled.to_vec();
-        add_scaled(
-            &mut errors,
-            -1.0,
-            &block
-                .responses
-                .column_dots(&self.structural.times(&block.features), 0),
-        );
-        let mut values = Matrix::from_rows(rows.len(), [&block.residuals, &errors]);
-        (block.by_type.each_row().take(averages)).for_each(|row| values.push(row));
-        // The covariates' part of the outcome belongs to its level.
-        add_scaled(values.row_mut(2), 1.0, &frame.outcome.row(0)[rows.clone()]);
-        add_scaled(values.row_mut(2), -1.0, partialled);
-        if has_slope {
-            values.push(
-                &self
-                    .terms
-                    .response_slopes(rows)
-                    .column_dots(&block.by_type, 1),
+        for (row, coefficients) in [&by_type, &self.structural.times(&features)]
+            .into_iter()
+            .enumerate()
+        {
+            add_scaled(
+                values.row_mut(row),
+                -1.0,
+                &responses.column_dots(coefficients, 0),
             );
+        }
+        if has_slope {
+            values.push(&terms.response_slopes(rows).column_dots(&by_type, 1));
         }
         values
     }
 
-    /// From the gradient of a row's likelihood in one treatment's ranks to its influence on the first `size` estimates.
-    fn pull(&self, cause: usize, fit: &Fit, size: usize, control: &Control) -> Result<Matrix> {
-        let (terms, equations, parameters) = (self.terms, self.equations, fit.size());
-        let ranks = terms.ranks.expect("a fit belongs to ranks");
+    /// For each treatment's fit: from the gradient of a row's likelihood to its influence on the first `size` estimates.
+    fn pulls<'a>(
+        &self,
+        fits: &[(usize, &'a Fit)],
+        size: usize,
+        control: &Control,
+    ) -> Result<Vec<(&'a Fit<'a>, Matrix)>> {
+        let (terms, equations) = (self.terms, self.equations);
+        let (Some(ranks), Some(widest)) =
+            (terms.ranks, fits.iter().map(|(_, fit)| fit.size()).max())
+        else {
+            return Ok(Vec::new());
+        };
         let on_types = self.table.slice(1..1 + terms.types.len());
         let (instruments, averages) = (equations.whitener.columns(), size - equations.len());
-        let of_averages = parameters + instruments;
+        // Each fit's rows of the sums: its information, then its pull on the instruments and on the averages.
+        let height = widest + instruments + averages;
         let sums = passes::sum(
             terms.frame.rows(),
-            (of_averages + averages, parameters),
+            (fits.len() * height, widest),
             control,
             |sums, rows| {
-                let (scores, weights) = (
-                    fit.block(rows.clone(), true),
-                    &terms.frame.weights()[rows.clone()],
+                let (features, responses) = (
+                    terms.features_of(rows.clone()),
+                    terms.responses_of(rows.clone()),
                 );
-                scores.add_information(sums, weights);
-                let features = terms.features_of(rows.clone());
-                let moved = ranks.expected(&terms.types, rows.clone(), Some((cause, STEP)));
-                let change = moved.plus(-1.0, &features.select_rows(1..1 + terms.types.len()));
-                let by_type = on_types.times(&change).map(|change| change / STEP);
-                let of_residual: Vec<f64> = (terms
-                    .responses_of(rows.clone())
-                    .column_dots(&by_type, 0)
-                    .iter())
-                .map(|slope| -slope)
-                .collect();
-                let gradients = scores.mean_gradients().weighted(weights);
-                sums.add_cross(
-                    (parameters, 0),
-                    &terms.instruments(&features, rows),
-                    &gradients.to_weighted(&of_residual),
+                let (own, types) = (
+                    terms.instruments(&features, rows.clone()),
+                    features.select_rows(1..1 + terms.types.len()),
                 );
-                sums.add_cross(
-                    (of_averages, 0),
-                    &by_type.select_rows(0..averages),
-                    &gradients,
-                );
+                let weights = &terms.frame.weights()[rows.clone()];
+                for (&(cause, fit), top) in fits.iter().zip((0..).step_by(height)) {
+                    let scores = fit.block(rows.clone(), true);
+                    sums.add_at((top, 0), &scores.information(weights));
+                    let moved = ranks.expected(&terms.types, rows.clone(), Some((cause, STEP)));
+                    let by_type = on_types.times(&moved.plus(-1.0, &types));
+                    let of_residual = responses
+                        .column_dots(&by_type, 0)
+                        .into_iter()
+                        .map(|slope| -slope)
+                        .collect_vec();
+                    let gradients = scores.mean_gradients(weights);
+                    sums.add_cross(
+                        (top + widest + instruments, 0),
+                        &by_type.select_rows(0..averages),
+                        &gradients,
+                    );
+                    sums.add_cross((top + widest, 0), &own, &gradients.weighted(&of_residual));
+                }
             },
         )?;
-        let information = sums.select_rows(0..parameters).mirrored();
-        let of_moments = equations
-            .whitener
-            .times(&sums.select_rows(parameters..of_averages));
-        let sensitivities =
-            Matrix::stack(&[&of_moments, &sums.select_rows(of_averages..sums.rows())]);
-        Ok(sensitivities.times(&Cholesky::of(&information).inverse()))
+        let pull = |(&(_, fit), top): (&(usize, &'a Fit), usize)| {
+            let part = |first: usize, count: usize| {
+                sums.part(top + first..top + first + count, 0..fit.size())
+            };
+            let of_moments = equations.whitener.times(&part(widest, instruments));
+            let sensitivities =
+                Matrix::stack(&[&of_moments, &part(widest + instruments, averages)])
+                    .map(|change| change / STEP);
+            (
+                fit,
+                sensitivities.times(&Cholesky::of(&part(0, fit.size()).mirrored()).inverse()),
+            )
+        };
+        Ok(fits.iter().zip((0..).step_by(height)).map(pull).collect())
     }
 }

@@ -164,23 +164,15 @@ impl Estimator {
                 .map(|own| own.midpoint(usual))
                 .collect_vec(),
         );
-        let place = |response, feature| {
-            terms
-                .regressors
-                .iter()
-                .position(|term| (term.response, term.feature) == (response, feature))
-        };
         let mut estimator = Self {
             root: Cholesky::of(&errors.covariance).root(),
             plain: (0..=terms.responses.len())
-                .filter_map(|response| place(response, 0))
+                .filter_map(|response| terms.place(response, 0))
                 .collect(),
             open: (reduced.unidentified.iter().copied())
                 .filter(|&column| terms.regressors[column].response > 0)
                 .collect(),
-            feature_means: (0..terms.features())
-                .filter_map(|feature| Some(equations.mean(place(0, feature)?)))
-                .collect(),
+            feature_means: equations.feature_means(terms),
             spread: None,
             inequalities: Inequalities::default(),
             default_budget: Budget::default(),
@@ -373,12 +365,7 @@ impl Estimator {
             return Matrix::identity(size).select_rows(self.coordinates(&self.equations.groups[3]));
         }
         let (equations, regressors) = (&self.equations, &terms.regressors);
-        let baseline = |feature| {
-            regressors
-                .iter()
-                .position(|term| (term.response, term.feature) == (0, feature))
-                .filter(|_| terms.is_type(feature))
-        };
+        let baseline = |feature| terms.place(0, feature).filter(|_| terms.is_type(feature));
         let of_types = |a, b| {
             baseline(a).zip(baseline(b)).map_or(0.0, |(a, b)| {
                 equations.gram[(a, b)] - equations.mean(a) * equations.mean(b)

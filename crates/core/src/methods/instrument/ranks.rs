@@ -5,15 +5,18 @@
 //! for each value that fills a cell by itself. Its likelihood is concave. With no ties this is a location-scale
 //! regression, which needs no normality; with a heap at one end a Tobit; with few values an ordered probit.
 
+use std::iter::repeat;
+
 use itertools::{Itertools, izip};
 
 use super::first_stage::{FirstStage, NO_SPREAD};
 use super::score::Score;
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::{Matrix, add_scaled, dot};
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::data::sampling::Sampling;
+use crate::data::study::in_order;
 use crate::data::variables::Unit;
 use crate::regression::basis::{Basis, affordable};
 use crate::regression::first_stage::FitFlow;
@@ -125,8 +128,7 @@ struct Cells {
 
 impl Cells {
     fn of(values: &[f64], sampling: &Sampling) -> Self {
-        let mut order: Vec<(f64, u32)> = values.iter().copied().zip(0..).collect();
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let order = in_order(values);
         let mut cells = Self {
             ends: vec![[0.0; 2]; values.len()],
             passed: vec![[0; 2]; values.len()],
@@ -134,11 +136,16 @@ impl Cells {
         };
         let (mut below, mut ties) = (
             f64::NEG_INFINITY,
-            order.chunk_by(|a, b| a.0 == b.0).peekable(),
+            order
+                .chunk_by(|&a, &b| values[a as usize] == values[b as usize])
+                .peekable(),
         );
         while let Some(tie) = ties.next() {
-            let (value, rows) = (tie[0].0, tie.iter().map(|&(_, row)| row as usize));
-            let above = value.midpoint(ties.peek().map_or(f64::INFINITY, |next| next[0].0));
+            let (value, rows) = (values[tie[0] as usize], tie.iter().map(|&row| row as usize));
+            let above = value.midpoint(
+                ties.peek()
+                    .map_or(f64::INFINITY, |next| values[next[0] as usize]),
+            );
             let is_tied = rows.clone().map(|row| sampling.count(row)).sum::<f64>() > 1.0
                 && above - below > NARROW;
             let share: f64 = rows.clone().map(|row| sampling.weights[row]).sum();
@@ -174,37 +181,41 @@ pub struct Block {
 }
 
 impl Block {
-    /// For each parameter and row: a combination of the two forms' derivatives.
-    fn combined(&self, factors: impl Fn(&Score) -> [f64; 2]) -> Matrix {
-        let (first, second): (Vec<f64>, Vec<f64>) = self
-            .scores
-            .iter()
-            .map(factors)
-            .map(<(f64, f64)>::from)
-            .unzip();
-        (self.forms[0].to_weighted(&first)).plus(1.0, &self.forms[1].to_weighted(&second))
+    /// For each parameter and row: a combination of the two forms' derivatives, times the row's weight.
+    fn combined(
+        &self,
+        weights: impl Iterator<Item = f64>,
+        factors: impl Fn(&Score) -> [f64; 2],
+    ) -> Matrix {
+        let weighted = izip!(&self.scores, weights)
+            .map(|(score, weight)| factors(score).map(|factor| factor * weight));
+        let (first, second): (Vec<f64>, Vec<f64>) = weighted.map(<(f64, f64)>::from).unzip();
+        let mut combined = self.forms[0].to_weighted(&first);
+        (self.forms[1].each_row().enumerate())
+            .for_each(|(at, form)| add_products(combined.row_mut(at), form, &second));
+        combined
     }
 
     /// The derivative of each row's log likelihood in each parameter.
     pub fn gradients(&self) -> Matrix {
-        self.combined(|score| score.gradient)
+        self.combined(repeat(1.0), |score| score.gradient)
     }
 
-    /// The derivative of each row's mean score in each parameter.
-    pub fn mean_gradients(&self) -> Matrix {
-        self.combined(|score| score.mean_gradient)
+    /// The derivative of each row's mean score in each parameter, times its weight.
+    pub fn mean_gradients(&self, weights: &[f64]) -> Matrix {
+        self.combined(weights.iter().copied(), |score| score.mean_gradient)
     }
 
-    /// Adds to the upper triangle.
-    pub fn add_information(&self, sum: &mut Matrix, weights: &[f64]) {
+    /// Its upper triangle.
+    pub fn information(&self, weights: &[f64]) -> Matrix {
+        let mut sum = Matrix::zeros(self.forms[0].rows(), self.forms[0].rows());
         for (index, form) in self.forms.iter().enumerate() {
             sum.add_upper_cross(
-                &self
-                    .combined(|score| score.information[index])
-                    .weighted(weights),
+                &self.combined(weights.iter().copied(), |score| score.information[index]),
                 form,
             );
         }
+        sum
     }
 }
 
@@ -280,7 +291,7 @@ impl<'a> Fit<'a> {
                 |sums, rows| {
                     let (block, weights) =
                         (self.block(rows.clone(), false), &sampling.weights[rows]);
-                    block.add_information(sums, weights);
+                    sums.add_at((0, 0), &block.information(weights));
                     add_scaled(sums.row_mut(size), 1.0, &block.gradients().apply(weights));
                     sums[(size, size)] += izip!(&block.scores, weights)
                         .map(|(score, w)| score.log_likelihood * w)

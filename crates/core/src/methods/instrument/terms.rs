@@ -11,7 +11,7 @@ use super::{Model, STRAIGHT_LINE};
 use crate::algebra::matrix::Matrix;
 use crate::algebra::passes::Rows;
 use crate::data::variables::Unit;
-use crate::methods::convex::types::{Product, STEP, products};
+use crate::methods::convex::types::{Product, STEP, with_products};
 use crate::regression::basis::{Basis, SPLINE_LEVEL, TOP_LEVEL, affordable};
 use crate::regression::frame::Frame;
 use crate::regression::responses;
@@ -199,6 +199,13 @@ impl<'a> Terms<'a> {
         1 + self.types.len() + self.index_curves.len()
     }
 
+    /// Where the product of one ψ and one φ stands among the regressors.
+    pub fn place(&self, response: usize, feature: usize) -> Option<usize> {
+        self.regressors
+            .iter()
+            .position(|&term| term == Product { response, feature })
+    }
+
     pub fn is_type(&self, feature: usize) -> bool {
         (1..=self.types.len()).contains(&feature)
     }
@@ -291,7 +298,13 @@ impl<'a> Terms<'a> {
             &features.select_rows([0]),
             &stage.signals.slice(rows.clone()),
         ]);
-        let mut values = products(self.instruments.iter().flatten(), &signals, features);
+        let all = self.instruments.iter().flatten();
+        let mut values = with_products(
+            Matrix::empty(rows.len()).reserved(self.groups()[3].end),
+            all,
+            &signals,
+            features,
+        );
         if !self.splines().is_empty() {
             let doses = self.frame.causes.values.slice(rows.clone());
             let unmoved = doses

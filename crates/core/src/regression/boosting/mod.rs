@@ -142,12 +142,14 @@ impl Examples<'_> {
 }
 
 /// Adds trees to each model's `scores`, which cover every row. Each list of rows must be in random order.
+/// It gives up once as many trees again, helping as much as the last, would not bring the loss down to `to_beat`.
 pub fn boost(
     binned: &Binned,
     examples: Examples,
     training: &[Vec<&[u32]>],
     held_out: &[Vec<&[u32]>],
     scores: Vec<Vec<f32>>,
+    to_beat: f64,
     control: &Control,
 ) -> Result<Vec<Vec<f32>>> {
     let mut least = examples.held_out_loss(held_out, &scores);
@@ -158,8 +160,13 @@ pub fn boost(
     for first in (0..MOST_TREES).step_by(BATCH) {
         let losses = threads::each(models.len(), |model| {
             let (grower, scores) = &mut *models[model].lock().expect("one thread has each model");
+            // The first tree of a batch looks at every column, and the others at those that it found promising.
+            grower.open_all_columns();
             for tree in first..first + BATCH {
                 control.check()?;
+                if tree == first + 1 {
+                    grower.keep_best_columns();
+                }
                 let rows = training[model].iter().flat_map(|fold| sample(fold, tree));
                 let tree = grower.grow(rows.map(|&row| {
                     (
@@ -172,7 +179,8 @@ pub fn boost(
             Ok(examples.loss_on(&held_out[model], scores))
         })?;
         let loss: f64 = losses.iter().sum();
-        if loss >= least * (1.0 - 1e-4) {
+        let batches = (first / BATCH + 1) as f64;
+        if loss >= least * (1.0 - 1e-4) || loss - batches * (least - loss) > to_beat {
             break;
         }
         least = loss;

@@ -51,7 +51,11 @@ pub struct Grower<'a> {
     prior: f32,
     rows: Vec<(u32, Sums)>,
     spare: Vec<(u32, Sums)>,
+    /// The columns that trees may split, and a set of histograms of them for each leaf.
+    columns: Vec<usize>,
     histograms: Vec<Vec<Histogram>>,
+    /// The best split that each column has offered since all were opened.
+    gains: Vec<f32>,
 }
 
 fn plus(a: Sums, b: Sums) -> Sums {
@@ -70,8 +74,24 @@ impl<'a> Grower<'a> {
             prior: PRIOR * loss.unit_curvature(),
             rows: Vec::new(),
             spare: Vec::new(),
+            columns: Vec::new(),
             histograms: vec![vec![[[0.0; 2]; MOST_BINS]; binned.columns.len()]; LEAVES],
+            gains: Vec::new(),
         }
+    }
+
+    pub fn open_all_columns(&mut self) {
+        self.columns = (0..self.binned.columns.len()).collect();
+        self.gains = vec![0.0; self.columns.len()];
+    }
+
+    /// Keeps those that offered the best splits: twice the √p of a random forest, and enough to fill a tree.
+    pub fn keep_best_columns(&mut self) {
+        self.columns
+            .sort_by(|&a, &b| self.gains[b].total_cmp(&self.gains[a]));
+        self.columns
+            .truncate((2 * self.gains.len().isqrt()).max(LEAVES));
+        self.columns.sort_unstable();
     }
 
     pub fn grow(&mut self, rows: impl Iterator<Item = (u32, Sums)>) -> Tree {
@@ -79,7 +99,7 @@ impl<'a> Grower<'a> {
         rows.for_each(|row| self.rows.push(row));
         self.spare.resize(self.rows.len(), (0, [0.0; 2]));
         self.count(0, 0..self.rows.len());
-        let sums = self.histograms[0][0][..self.binned.sizes[0]]
+        let sums = self.histograms[0][0][..self.binned.sizes[self.columns[0]]]
             .iter()
             .copied()
             .fold([0.0; 2], plus);
@@ -99,14 +119,18 @@ impl<'a> Grower<'a> {
             let (old, new) = (usize::from(cut.rule.leaf), leaves.len());
             rules.push(cut.rule);
             let Range { start, end } = leaves[old].rows;
-            let middle = self.partition(start..end, cut.rule);
+            let is_last = new + 1 == LEAVES;
+            let middle = if is_last {
+                end
+            } else {
+                self.partition(start..end, cut.rule)
+            };
             let rows = [start..middle, middle..end];
             let sums = [minus(leaves[old].sums, cut.moved), cut.moved];
             // The smaller side is counted, and the larger is what remains of their parent.
             let smaller = usize::from(rows[1].len() < rows[0].len());
             let mut slots = [leaves[old].slot; 2];
             slots[smaller] = new;
-            let is_last = new + 1 == LEAVES;
             if !is_last {
                 self.count(new, rows[smaller].clone());
                 self.subtract(leaves[old].slot, new);
@@ -135,13 +159,14 @@ impl<'a> Grower<'a> {
 
     fn count(&mut self, slot: usize, rows: Range<usize>) {
         let (histograms, width) = (&mut self.histograms[slot][..], self.binned.columns.len());
-        for (histogram, &size) in histograms.iter_mut().zip(&self.binned.sizes) {
-            histogram[..size].fill([0.0; 2]);
+        for (histogram, &column) in histograms.iter_mut().zip(&self.columns) {
+            histogram[..self.binned.sizes[column]].fill([0.0; 2]);
         }
         for &(row, sums) in &self.rows[rows] {
             let bins = &self.binned.by_row[row as usize * width..][..width];
-            for (histogram, &bin) in histograms.iter_mut().zip(bins) {
-                histogram[usize::from(bin)] = plus(histogram[usize::from(bin)], sums);
+            for (histogram, &column) in histograms.iter_mut().zip(&self.columns) {
+                let bin = &mut histogram[usize::from(bins[column])];
+                *bin = plus(*bin, sums);
             }
         }
     }
@@ -151,7 +176,8 @@ impl<'a> Grower<'a> {
             .histograms
             .get_disjoint_mut([from, part])
             .expect("two slots");
-        for ((from, part), &size) in from.iter_mut().zip(part).zip(&self.binned.sizes) {
+        for ((from, part), &column) in from.iter_mut().zip(part).zip(&self.columns) {
+            let size = self.binned.sizes[column];
             let pairs = from[..size]
                 .as_flattened_mut()
                 .iter_mut()
@@ -178,28 +204,25 @@ impl<'a> Grower<'a> {
         rows.start + stayed
     }
 
-    fn best_cut(&self, leaf: usize, slot: usize, total: Sums) -> Option<Cut> {
+    fn best_cut(&mut self, leaf: usize, slot: usize, total: Sums) -> Option<Cut> {
         if total[1] < 2.0 * self.prior {
             return None;
         }
         let unsplit = total[0] * total[0] / (total[1] + self.prior);
         let mut best: Option<Cut> = None;
         let mut running = [[0.0; 2]; MOST_BINS];
-        for (column, histogram) in self.histograms[slot].iter().enumerate() {
+        for (&column, histogram) in self.columns.iter().zip(&self.histograms[slot]) {
             let (size, is_ordered) = (
                 self.binned.sizes[column],
                 self.binned.columns[column].is_ordered,
             );
             let mut sides = &histogram[..size];
             if is_ordered {
-                let mut sum = [0.0; 2];
-                for (running, &own) in running.iter_mut().zip(sides) {
-                    sum = plus(sum, own);
-                    *running = sum;
-                }
+                accumulate(&mut running, sides);
                 sides = &running[..size - 1];
             }
             let (fit, bin) = best_side(sides, total, self.prior);
+            self.gains[column] = self.gains[column].max(fit - unsplit);
             if fit - unsplit > best.map_or(0.0, |best| best.gain) {
                 let (first, span) = if is_ordered { (0, bin) } else { (bin, 0) };
                 let rule = Rule {
@@ -217,6 +240,18 @@ impl<'a> Grower<'a> {
         }
         best
     }
+}
+
+/// Running totals, two bins at a time, which halves the chain of dependent additions.
+fn accumulate(running: &mut Histogram, bins: &[Sums]) {
+    let mut sum = [0.0; 2];
+    let (pairs, odd) = bins.as_chunks::<2>();
+    for (running, &[first, second]) in running.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
+        *running = [plus(sum, first), plus(sum, plus(first, second))];
+        sum = running[1];
+    }
+    odd.iter()
+        .for_each(|&last| running[bins.len() - 1] = plus(sum, last));
 }
 
 /// The greatest fall in the loss from parting one of `sides` from the rest, and which side gives it.
@@ -251,10 +286,22 @@ impl Tree {
                     leaves,
                 );
             }
-            for (score, &leaf) in scores.iter_mut().zip(&*leaves) {
-                *score += values[usize::from(leaf) % LEAVES];
-            }
+            add_values(scores, leaves, values);
         }
+    }
+}
+
+/// A choice among constants takes vector instructions, where looking one up does not.
+#[multiversion(targets = "simd")]
+fn add_values(scores: &mut [f32], leaves: &[u8], values: [f32; LEAVES]) {
+    let [a, b, c, d, e, f, g, h] = values;
+    for (score, &leaf) in scores.iter_mut().zip(leaves) {
+        let pick = |bit: u32, no: f32, yes: f32| if u32::from(leaf) & bit == 0 { no } else { yes };
+        *score += pick(
+            4,
+            pick(2, pick(1, a, b), pick(1, c, d)),
+            pick(2, pick(1, e, f), pick(1, g, h)),
+        );
     }
 }
 

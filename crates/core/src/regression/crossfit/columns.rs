@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 
 use crate::control::Control;
-use crate::data::study::Study;
+use crate::data::study::{Study, in_order};
 use crate::data::table::Values;
 use crate::data::variables::Unit;
 use crate::regression::boosting::{Binned, BinnedColumn, MOST_BINS};
@@ -15,6 +15,8 @@ const WIDEST_GAP: f64 = 2.0;
 
 pub struct Columns {
     pub list: Vec<Covariate>,
+    /// The job's other variables.
+    pub others: Vec<Covariate>,
     /// For each row, a hash of its ranks and labels in all the job's variables.
     pub keys: Vec<u64>,
     /// The same, of the treatments alone, and increasing in a numeric one.
@@ -84,14 +86,19 @@ impl Columns {
             }
             _ => vec![0; study.rows()],
         };
-        list.truncate(covariates.iter().unique().count());
+        let others = list.split_off(covariates.iter().unique().count());
         list.sort_by_cached_key(|column| {
             let marks = izip!(0.., &column.codes, &keys).map(|(row, &code, key)| {
                 mix(key ^ u64::from(code)).wrapping_mul(count(row) as u64)
             });
             marks.fold(0, u64::wrapping_add)
         });
-        Ok(Self { list, keys, strata })
+        Ok(Self {
+            list,
+            others,
+            keys,
+            strata,
+        })
     }
 
     /// The columns in quantile bins, for these rows in this order. The rarest labels share the last bin.
@@ -162,23 +169,13 @@ impl Covariate {
     }
 
     fn of_numbers(numbers: &[f64], count: impl Fn(usize) -> f64) -> Self {
-        // Bits that sort as the numbers do. Adding zero folds -0 into 0.
-        let sortable = |number: f64| match (number + 0.0).to_bits() {
-            bits if bits >> 63 == 1 => !bits,
-            bits => bits | 1 << 63,
-        };
-        let mut order: Vec<(u64, u32)> = numbers
-            .iter()
-            .map(|&number| sortable(number))
-            .zip(0..)
-            .collect();
-        order.sort_unstable_by_key(|pair| pair.0);
         let (mut codes, mut distinct) = (vec![0; numbers.len()], Vec::new());
-        for equal in order.chunk_by(|a, b| a.0 == b.0) {
-            equal
-                .iter()
-                .for_each(|&(_, row)| codes[row as usize] = distinct.len() as u32);
-            distinct.push(numbers[equal[0].1 as usize]);
+        for row in in_order(numbers) {
+            let number = numbers[row as usize];
+            if distinct.last() != Some(&number) {
+                distinct.push(number);
+            }
+            codes[row as usize] = distinct.len() as u32 - 1;
         }
         let mut column = Self::counted(codes, count);
         let half = distinct.len().div_ceil(2).max(2);
@@ -201,6 +198,15 @@ impl Covariate {
         );
         column.values = Some(closed.into_iter().map(|value| value as f32).collect());
         column
+    }
+
+    /// A row's number, or else whether it lacks the commonest label, as -1 or 1.
+    pub fn number(&self, row: u32) -> f32 {
+        let code = self.codes[row as usize];
+        match &self.values {
+            Some(values) => values[code as usize],
+            None => 2.0 * code.min(1) as f32 - 1.0,
+        }
     }
 
     pub fn levels(&self) -> usize {

@@ -9,6 +9,7 @@ mod columns;
 mod folds;
 mod refit;
 mod ridge;
+mod screening;
 mod series;
 mod stack;
 
@@ -187,32 +188,35 @@ impl Crossfit {
         let row_of = |piece: usize| folds.rows[piece] as usize;
         let target = Target::of(folds, &scale, values, mask);
         let examples = target.examples(folds);
+        let designs = series.designs(&target.usable, examples);
         let learn = |split| -> Result<Vec<Vec<f32>>> {
             let task = Task {
                 examples,
                 usable: &target.usable,
                 split,
             };
-            let [lines, curves] = series.fit(&task, control)?;
+            let [lines, curves] = series.fit(&task, &designs, control)?;
             let sets = |is_training| -> Vec<_> {
                 (0..FOLDS)
                     .map(|model| task.pieces(model, is_training))
                     .collect()
             };
             let (training, held_out) = (sets(true), sets(false));
-            let boost =
-                |start| boosting::boost(binned, examples, &training, &held_out, start, control);
+            let boost = |start, to_beat| {
+                boosting::boost(
+                    binned, examples, &training, &held_out, start, to_beat, control,
+                )
+            };
             let loss = |scores: &[Vec<f32>]| examples.held_out_loss(&held_out, scores);
-            let on_series = boost(if loss(&curves) < loss(&lines) {
-                curves.clone()
+            let better = if loss(&curves) < loss(&lines) {
+                &curves
             } else {
-                lines.clone()
-            })?;
+                &lines
+            };
+            let on_series = boost(better.clone(), f64::INFINITY)?;
             let mean = scale.to_standard(scale.mean);
-            let alone = boost(vec![
-                vec![scale.loss.score(mean) as f32; folds.rows.len()];
-                FOLDS
-            ])?;
+            let flat = vec![vec![scale.loss.score(mean) as f32; folds.rows.len()]; FOLDS];
+            let alone = boost(flat, loss(&on_series))?;
             Ok(stack::combine(
                 &task,
                 mean,

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::ridge::{self, Ridge};
+use super::ridge::{Design, Ridge};
 use super::{Crossfit, Learners, Target};
 use crate::Result;
 use crate::algebra::matrix::{Matrix, dot};
@@ -82,18 +82,19 @@ impl Crossfit {
                     .collect_vec(),
             )
         };
-        let blocks = target
-            .usable
-            .iter()
-            .flat_map(|fold| ridge::blocks(fold, of_pieces))
-            .collect_vec();
+        let examples = target.examples(folds);
+        let designs = (target.usable.iter()).map(|fold| Design::of(fold, examples, of_pieces));
         let ridge = Ridge {
-            examples: target.examples(folds),
+            examples,
             prior: &|_| PRIOR,
             offset: &|piece| offsets[row_of(piece)] as f32,
         };
         let mut coefficients = vec![0.0; size];
-        ridge.fit(&mut coefficients, &blocks.iter().collect_vec(), control)?;
+        ridge.fit(
+            &mut coefficients,
+            &designs.collect_vec().iter().collect_vec(),
+            control,
+        )?;
         let mut refitted = Vec::with_capacity(own.len());
         for rows in passes::blocks(0..own.len()) {
             let changes = terms(&rows.clone().collect_vec()).combine(&coefficients);

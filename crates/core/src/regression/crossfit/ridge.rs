@@ -13,20 +13,30 @@ use crate::regression::boosting::{Examples, Loss};
 const MOST_PIECES: usize = 20_000;
 const MOST_STEPS: usize = 30;
 
-/// Some pieces, and the terms' values there. The first term is the constant.
-pub struct Block<'a> {
-    pieces: &'a [u32],
-    terms: Matrix,
+/// The terms at the pieces of one fold. The first is the constant.
+pub struct Design<'a> {
+    blocks: Vec<(&'a [u32], Matrix)>,
+    /// The upper triangle of the loss's second derivatives, if every model has the same.
+    steady: Option<Matrix>,
 }
 
-/// For the pieces of one fold.
-pub fn blocks(pieces: &[u32], terms: impl Fn(&[u32]) -> Matrix) -> Vec<Block<'_>> {
-    let runs = passes::blocks(0..pieces.len().min(MOST_PIECES)).map(|run| &pieces[run]);
-    runs.map(|pieces| Block {
-        pieces,
-        terms: terms(pieces),
-    })
-    .collect()
+impl<'a> Design<'a> {
+    pub fn of(pieces: &'a [u32], examples: Examples, terms: impl Fn(&[u32]) -> Matrix) -> Self {
+        let runs = passes::blocks(0..pieces.len().min(MOST_PIECES)).map(|run| &pieces[run]);
+        let (mut blocks, mut steady) = (Vec::new(), None);
+        for pieces in runs {
+            let terms = terms(pieces);
+            if examples.loss == Loss::Squared {
+                let weights = pieces
+                    .iter()
+                    .map(|&piece| examples.weights[piece as usize].into());
+                (steady.get_or_insert_with(|| Matrix::zeros(terms.rows(), terms.rows())))
+                    .add_upper_cross(&terms.to_weighted(&weights.collect_vec()), &terms);
+            }
+            blocks.push((pieces, terms));
+        }
+        Self { blocks, steady }
+    }
 }
 
 pub struct Ridge<'a> {
@@ -42,7 +52,7 @@ impl Ridge<'_> {
     pub fn fit(
         &self,
         coefficients: &mut [f64],
-        blocks: &[&Block],
+        designs: &[&Design],
         control: &Control,
     ) -> Result<()> {
         let (examples, size) = (self.examples, coefficients.len());
@@ -58,24 +68,28 @@ impl Ridge<'_> {
                 .map(|term| -ridge(term) * coefficients[term])
                 .collect_vec();
             let mut loss = -dot(&pull, coefficients) / 2.0;
-            for Block { pieces, terms } in blocks {
-                let (mut residuals, mut roots) = (
-                    terms.combine(coefficients),
-                    Vec::with_capacity(pieces.len()),
-                );
+            for steady in designs.iter().flat_map(|design| &design.steady) {
+                gram.add_at((0, 0), &steady.part(0..size, 0..size));
+            }
+            for (pieces, terms) in designs.iter().flat_map(|design| &design.blocks) {
+                let (mut residuals, mut roots) = (terms.combine(coefficients), Vec::new());
                 for (entry, &piece) in residuals.iter_mut().zip(*pieces) {
                     let score = *entry as f32 + (self.offset)(piece as usize);
                     let [residual, curvature] = examples.derivatives(piece as usize, score);
-                    loss += f64::from(examples.loss_at(piece as usize, score));
                     *entry = residual.into();
-                    roots.push(f64::from(curvature).sqrt());
+                    if examples.loss == Loss::Logistic {
+                        loss += f64::from(examples.loss_at(piece as usize, score));
+                        roots.push(f64::from(curvature.sqrt()));
+                    }
                 }
-                let mut scaled = Matrix::empty(pieces.len()).reserved(size);
-                for (pull, term) in pull.iter_mut().zip(terms.each_row()) {
-                    *pull += dot(term, &residuals);
-                    scaled.push_product(term, &roots);
+                (pull.iter_mut().zip(terms.each_row()))
+                    .for_each(|(pull, term)| *pull += dot(term, &residuals));
+                if examples.loss == Loss::Logistic {
+                    let mut scaled = Matrix::empty(pieces.len()).reserved(size);
+                    (terms.each_row().take(size))
+                        .for_each(|term| scaled.push_product(term, &roots));
+                    gram.add_upper_cross(&scaled, &scaled);
                 }
-                gram.add_upper_cross(&scaled, &scaled);
             }
             if loss > least {
                 step.iter_mut().for_each(|entry| *entry /= 2.0);

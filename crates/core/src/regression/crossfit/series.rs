@@ -4,18 +4,20 @@ use itertools::{Itertools, izip};
 
 use super::columns::Columns;
 use super::folds::Folds;
-use super::ridge::{self, Block, Ridge};
+use super::ridge::{Design, Ridge};
+use super::screening::telling_products;
 use super::{FOLDS, Task};
 use crate::algebra::matrix::Matrix;
 use crate::algebra::passes;
 use crate::control::Control;
-use crate::regression::basis::{Basis, TOP_LEVEL};
+use crate::regression::basis::{Basis, TOP_LEVEL, Term};
 use crate::regression::boosting::Examples;
 use crate::{Result, threads};
 
 const OBSERVATIONS_PER_TERM: f64 = 40.0;
 const MOST_TERMS: usize = 100;
-/// Knots are placed from this many pieces of each fold.
+const MOST_PRODUCTS: usize = 30;
+/// Knots are placed, and products screened, from this many pieces of each fold.
 const FOR_KNOTS: usize = 4_000;
 /// Columns with more labels are backfitted, so that memory does not grow with rows times labels.
 const MOST_INDICATORS: usize = 32;
@@ -26,6 +28,8 @@ const BACKFITS: usize = 4;
 pub struct Series {
     numbers: Vec<Vec<f32>>,
     basis: Basis,
+    /// Of two of `numbers`. They join the lines.
+    products: Vec<[usize; 2]>,
     indicated: Vec<Labels>,
     backfitted: Vec<Labels>,
     pieces: usize,
@@ -51,15 +55,12 @@ impl Series {
             .into_iter()
             .filter(|column| column.levels() > 1)
         {
-            let codes = folds.rows.iter().map(|&row| column.codes[row as usize]);
-            match &column.values {
-                Some(values) => numbers.push(codes.map(|code| values[code as usize]).collect_vec()),
-                // As a number, a pair of labels joins in products.
-                None if column.levels() == 2 => {
-                    numbers.push(codes.map(|code| 2.0 * code as f32 - 1.0).collect())
-                }
-                None => labels.push(Labels {
-                    codes: codes.collect(),
+            let rows = folds.rows.iter();
+            // As a number, a pair of labels joins in products.
+            match column.values.is_some() || column.levels() == 2 {
+                true => numbers.push(rows.map(|&row| column.number(row)).collect_vec()),
+                false => labels.push(Labels {
+                    codes: rows.map(|&row| column.codes[row as usize]).collect(),
                     levels: column.levels(),
                 }),
             }
@@ -80,8 +81,24 @@ impl Series {
         let (indicated, backfitted) = labels
             .into_iter()
             .partition(|labels| labels.levels <= MOST_INDICATORS);
+        let basis = Basis::ladder(&points, &weights, TOP_LEVEL - 1, budget);
+        let mut products = Vec::new();
+        if numbers.len() > 1 && !basis.terms().iter().any(Term::is_product) {
+            let targets = Matrix::from_fn(columns.others.len(), sample.len(), |r, c| {
+                columns.others[r].number(folds.rows[sample[c]]).into()
+            });
+            let terms = basis.evaluate_with_constant(&points);
+            products = telling_products(
+                &points,
+                terms,
+                &targets,
+                &weights,
+                budget.min(MOST_PRODUCTS),
+            );
+        }
         Self {
-            basis: Basis::ladder(&points, &weights, TOP_LEVEL - 1, budget),
+            basis,
+            products,
             numbers,
             indicated,
             backfitted,
@@ -89,17 +106,16 @@ impl Series {
         }
     }
 
-    /// The constant and the indicators, which come before the basis.
+    /// The constant, the indicators and the products, which come before the basis.
     fn leading_terms(&self) -> usize {
-        1 + self
-            .indicated
-            .iter()
-            .map(|labels| labels.levels)
-            .sum::<usize>()
+        let indicators = self.indicated.iter().map(|labels| labels.levels);
+        1 + indicators.sum::<usize>() + self.products.len()
     }
 
     fn terms(&self, pieces: &[u32]) -> Matrix {
-        let mut terms = Matrix::zeros(self.leading_terms(), pieces.len());
+        let indicators = self.leading_terms() - self.products.len();
+        let mut terms = Matrix::zeros(indicators, pieces.len())
+            .reserved(self.products.len() + self.basis.len());
         terms.row_mut(0).fill(1.0);
         let mut first = 1;
         for labels in &self.indicated {
@@ -108,17 +124,30 @@ impl Series {
             }
             first += labels.levels;
         }
-        let points = Matrix::from_fn(self.numbers.len(), pieces.len(), |r, c| {
-            self.numbers[r][pieces[c] as usize].into()
-        });
+        let mut points = Matrix::empty(pieces.len()).reserved(self.numbers.len());
+        for numbers in &self.numbers {
+            points.push_each(pieces.iter().map(|&piece| numbers[piece as usize].into()));
+        }
+        for &[a, b] in &self.products {
+            terms.push_product(points.row(a), points.row(b));
+        }
         self.basis.append_to(terms, &points)
     }
 
+    /// The terms at the `usable` pieces of each fold.
+    pub fn designs<'a>(&self, usable: &'a [Vec<u32>], examples: Examples) -> Vec<Design<'a>> {
+        threads::map(FOLDS, |fold| {
+            Design::of(&usable[fold], examples, |pieces| self.terms(pieces))
+        })
+    }
+
     /// For lines and then for curves: each model's score at every piece.
-    pub fn fit(&self, task: &Task, control: &Control) -> Result<[Vec<Vec<f32>>; 2]> {
-        let blocks = threads::map(FOLDS, |fold| {
-            ridge::blocks(&task.usable[fold], |pieces| self.terms(pieces))
-        });
+    pub fn fit(
+        &self,
+        task: &Task,
+        designs: &[Design],
+        control: &Control,
+    ) -> Result<[Vec<Vec<f32>>; 2]> {
         let sizes = [self.numbers.len(), self.basis.len()].map(|size| self.leading_terms() + size);
         let effects = self
             .backfitted
@@ -138,13 +167,13 @@ impl Series {
         } {
             models = threads::each(FOLDS, |index| {
                 let folds = (0..FOLDS).filter(|&fold| task.split.trains(index, fold));
-                let blocks = folds.flat_map(|fold| &blocks[fold]).collect_vec();
+                let designs = folds.map(|fold| &designs[fold]).collect_vec();
                 let [mut lines, mut curves] = models[index].clone();
-                self.regress(&mut lines, sizes[0], &blocks, task.examples, control)?;
+                self.regress(&mut lines, sizes[0], &designs, task.examples, control)?;
                 if curves.coefficients.is_empty() {
                     curves.coefficients = lines.coefficients.clone();
                 }
-                self.regress(&mut curves, sizes[1], &blocks, task.examples, control)?;
+                self.regress(&mut curves, sizes[1], &designs, task.examples, control)?;
                 Ok([lines, curves])
             })?;
             scores = self.scores(models.as_flattened(), sizes[1], control)?;
@@ -177,7 +206,7 @@ impl Series {
         &self,
         model: &mut Model,
         size: usize,
-        blocks: &[&Block],
+        designs: &[&Design],
         examples: Examples,
         control: &Control,
     ) -> Result<()> {
@@ -191,7 +220,7 @@ impl Series {
             prior,
             offset,
         }
-        .fit(&mut coefficients, blocks, control)?;
+        .fit(&mut coefficients, designs, control)?;
         model.coefficients = coefficients;
         Ok(())
     }

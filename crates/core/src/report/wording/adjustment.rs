@@ -48,7 +48,7 @@ impl Names<'_> {
         learned.into_iter().chain(missing).collect()
     }
 
-    pub(super) fn dose_response(&self, terms: usize, heaps: &[f64], varies: bool) -> String {
+    pub(super) fn dose_response(&self, terms: usize, jumps: &[f64], varies: bool) -> String {
         let Self {
             request,
             treatments,
@@ -63,11 +63,11 @@ impl Names<'_> {
             None if terms == 1 => "one slope".into(),
             None => format!("a smooth curve of {terms} terms"),
         };
-        let jumps = match heaps {
+        let jumps = match jumps {
             [] => String::new(),
             _ => format!(
                 ", and may jump at {}",
-                listed(&heaps.iter().map(|&heap| rounded(heap)).collect_vec())
+                listed(&jumps.iter().map(|&dose| rounded(dose)).collect_vec())
             ),
         };
         let is_averaged = request.estimand.population() == Population::Overlap;

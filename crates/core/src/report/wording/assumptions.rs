@@ -129,7 +129,7 @@ impl Names<'_> {
             SmoothRegressions => "Each regression is a smooth function of the treatments, the mediators and what was learned from the covariates. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
 
             Adjusted { is_learned } => return all.extend(self.adjusted(*is_learned)),
-            DoseResponse { terms, heaps, varies } => self.dose_response(*terms, heaps, *varies),
+            DoseResponse { terms, jumps, varies } => self.dose_response(*terms, jumps, *varies),
             UnseenWithin([least, greatest]) => format!("Where the data do not show it, mean {outcome} lies between {} and {}.", rounded(*least), rounded(*greatest)),
 
             LearntResponse(response) => {

@@ -4,10 +4,11 @@ use itertools::{Itertools, izip};
 
 use super::{Curve, product};
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::{add_scaled, dot};
-use crate::algebra::passes;
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
+use crate::algebra::passes::{self, Rows};
 use crate::methods::adjustment::arms::indicator;
 use crate::methods::adjustment::score::{Means, Score, Span};
+use crate::regression::nearby::kernel;
 use crate::spec::{Assignment, Population};
 use crate::{Result, refuse};
 
@@ -44,105 +45,128 @@ impl Curve<'_> {
         Ok(members)
     }
 
-    /// The population's mean of `base` plus the fitted change, among the `known` rows. `change` gives a
-    /// feature's change at each row. `None` if it needs a coefficient that the data do not determine.
+    fn factor(&self) -> Cholesky<'_> {
+        Cholesky::empty(&self.gram, self.sizes.clone()).with(0..self.sizes.len())
+    }
+
+    /// The combination of the features' residuals that has these moments with them.
+    fn representer(&self, moments: &[f64]) -> Vec<f64> {
+        let factor = self.factor();
+        self.residuals
+            .combine(&factor.whitener().combine(&factor.whiten(moments)))
+    }
+
+    /// The population's mean of `base` times the outcome plus the fitted change, among the `known` rows. `change`
+    /// gives the terms' changes at some rows. `None` if it needs a coefficient that the data do not determine.
     fn score(
         &self,
         members: &[f64],
         known: &[f64],
         base: f64,
-        change: impl Fn(usize) -> Vec<f64>,
-    ) -> Option<Score> {
-        let (data, count) = (self.data, self.features.rows());
+        change: impl Fn(Rows) -> Matrix + Sync,
+    ) -> Result<Option<Score>> {
+        let (data, count) = (self.data, self.sizes.len());
         let weights = &data.sampling.weights;
         let size = dot(members, weights);
-        let shares = izip!(known, members)
-            .map(|(known, member)| known * member / size)
-            .collect_vec();
-        let (weighted, mut gradient) = (product(&shares, weights), Vec::with_capacity(count + 1));
-        let mut own = data
-            .outcome
+        let parts = passes::each_chunk(passes::chunks(members.len()), |chunk| {
+            let (mut gradient, mut own) = (vec![0.0; count], Vec::with_capacity(chunk.len()));
+            for rows in passes::blocks(chunk) {
+                let mut changes = change(rows.clone()).reserved(self.modifiers.len());
+                for (term, modifier) in &self.modifiers {
+                    changes.push(&product(changes.row(*term), &modifier[rows.clone()]));
+                }
+                let shares = rows
+                    .map(|row| known[row] * members[row] * weights[row])
+                    .collect_vec();
+                add_scaled(&mut gradient, size.recip(), &changes.apply(&shares));
+                own.extend(changes.combine(&self.coefficients[0]));
+            }
+            Ok((gradient, own))
+        })?;
+        let mut gradient = vec![0.0; count];
+        parts
             .iter()
-            .map(|outcome| base * outcome)
-            .collect_vec();
-        let constant = dot(&own, &weighted);
-        for (feature, &coefficient) in self.coefficients[0].iter().enumerate() {
-            let change = change(feature);
-            gradient.push(dot(&change, &weighted));
-            add_scaled(&mut own, coefficient, &change);
-        }
-        let factor = Cholesky::empty(&self.gram, self.sizes.clone()).with(0..count);
+            .for_each(|part| add_scaled(&mut gradient, 1.0, &part.0));
+        let own = izip!(parts.iter().flat_map(|part| &part.1), &data.outcome, known);
+        let mut score = Score::mean(
+            own.map(|(change, outcome, known)| (base * outcome + change) * known),
+            members,
+            weights,
+        );
+        drop(parts);
+        let factor = self.factor();
         let is_undetermined = |term: usize| {
             (gradient[term] - dot(&factor.coefficients(term), &gradient)).abs() > 1e-3
         };
         if (0..self.terms.len()).any(|term| !factor.kept().contains(&term) && is_undetermined(term))
         {
-            return None;
+            return Ok(None);
         }
-        let mut k = self
-            .residuals
-            .combine(&factor.whitener().combine(&factor.whiten(&gradient)));
-        let mut score = Score::mean(
-            izip!(&own, known).map(|(own, known)| own * known),
-            members,
-            weights,
-        );
-        add_scaled(&mut score.influence, 1.0, &product(&k, &self.errors));
-        add_scaled(&mut k, base, &shares);
-        let values =
+        score.k = self.representer(&gradient);
+        add_products(&mut score.influence, &score.k, &self.errors);
+        izip!(&mut score.k, known, members)
+            .for_each(|(k, known, member)| *k += base * known * member / size);
+        let constant = score.value() - dot(&gradient, &self.coefficients[0]);
+        score.values =
             data.of_versions(|version| constant + dot(&gradient, &self.coefficients[version]));
-        Some(Score { values, k, ..score })
+        Ok(Some(score))
     }
 
     /// The mean outcome under an intervention, and the share of the population that the data are silent on.
-    fn mean(&self, at: &Assignment, members: &[f64]) -> (Span, f64) {
+    fn mean(&self, at: &Assignment, members: &[f64]) -> Result<(Span, f64)> {
         let (point, rows) = (self.terms.point(at), members.len());
         let (set, known) = (self.terms.at(&point), indicator(&self.supported(&point)));
-        let change = |feature: usize| {
-            let own = self.features.row(feature);
-            match feature
-                .checked_sub(set.len())
-                .map(|modifier| &self.modifiers[modifier])
-            {
-                Some((line, modifier)) => izip!(modifier, own)
-                    .map(|(modifier, own)| modifier * set[*line] - own)
-                    .collect(),
-                None => own.iter().map(|own| set[feature] - own).collect(),
+        let change = |rows| {
+            let mut changes = self.terms.of_rows(rows, 0.0);
+            for (term, set) in set.iter().enumerate() {
+                (changes.row_mut(term).iter_mut()).for_each(|own| *own = set - *own);
             }
+            changes
         };
-        let (score, unknown) = match self.score(members, &known, 1.0, change) {
-            Some(score) => (
-                score,
-                Score::mean(
-                    known.iter().map(|known| 1.0 - known),
-                    members,
-                    &self.data.sampling.weights,
-                ),
-            ),
+        let (score, unknown) = match self.score(members, &known, 1.0, change)? {
+            Some(mut score) => {
+                let is_unknown = known.iter().map(|known| 1.0 - known);
+                let unknown = Score::mean(is_unknown, members, &self.data.sampling.weights);
+                score.nearby = self.nearby(&point, 1.0 - unknown.value());
+                (score, unknown)
+            }
             None => (Score::constant(0.0, rows), Score::constant(1.0, rows)),
         };
-        (
+        Ok((
             Span::with_unknown(score, &unknown, self.data.range),
             unknown.value(),
-        )
+        ))
+    }
+
+    /// [`Score::nearby`], for a `known` share of the population. A stated response is taken at its word, and a heap
+    /// has its own term.
+    fn nearby(&self, point: &[f64], known: f64) -> Vec<f64> {
+        let (terms, sampling, mut parts) = (&self.terms, &self.data.sampling, Vec::new());
+        for (line, dose) in terms.doses.iter().enumerate() {
+            let asked = point[dose.treatment];
+            if self.is_stated || terms.is_heap(dose, asked) {
+                continue;
+            }
+            let shares = terms.on_curve(dose, &sampling.weights);
+            let (doses, asked) = (self.lines.row(line), dose.unit.to_standard(asked));
+            let kernel = kernel(doses, asked, &shares, sampling.effective);
+            let fitted =
+                self.representer(&self.residuals.apply(&product(&kernel, &sampling.weights)));
+            parts.resize(kernel.len(), 0.0);
+            for (part, kernel, fitted, error) in izip!(&mut parts, kernel, fitted, &self.errors) {
+                *part += known * (kernel - 1.0 - fitted) * error;
+            }
+        }
+        parts
     }
 
     fn slope(&self, members: &[f64]) -> Result<Score> {
         let (terms, rows) = (&self.terms, members.len());
-        let rises = passes::per_row(rows, terms.len(), self.data.control, |rows| {
-            terms
-                .of_rows(rows.clone(), NUDGE)
-                .plus(-1.0, &terms.of_rows(rows, -NUDGE))
-                .map(|rise| rise / (2.0 * NUDGE))
-        })?;
-        let change = |feature: usize| match feature
-            .checked_sub(terms.len())
-            .map(|modifier| &self.modifiers[modifier])
-        {
-            Some((line, modifier)) => product(modifier, rises.row(*line)),
-            None => rises.row(feature).to_vec(),
+        let rises = |rows: Rows| {
+            let [above, below] = [NUDGE, -NUDGE].map(|nudge| terms.of_rows(rows.clone(), nudge));
+            above.plus(-1.0, &below).map(|rise| rise / (2.0 * NUDGE))
         };
-        match self.score(members, &vec![1.0; rows], 0.0, change) {
+        match self.score(members, &vec![1.0; rows], 0.0, rises)? {
             Some(slope) => Ok(slope.times(terms.doses[0].unit.deviation.recip())),
             None => refuse!(
                 "treatments",
@@ -155,12 +179,13 @@ impl Curve<'_> {
         let (study, members) = (self.data.study, self.members(at, population)?);
         let (at, unknown) = match study.request.estimand.is_slope() {
             true => (Span::point(self.slope(&members)?), 0.0),
-            false => self.mean(at, &members),
+            false => self.mean(at, &members)?,
         };
         let (versus, of_versus) = study
             .versus
             .as_ref()
             .map(|versus| self.mean(versus, &members))
+            .transpose()?
             .unzip();
         Ok(Means {
             at,

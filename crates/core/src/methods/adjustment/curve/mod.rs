@@ -9,6 +9,8 @@ mod partial;
 mod support;
 mod terms;
 
+use std::sync::Arc;
+
 use itertools::{Itertools, izip};
 
 use super::Data;
@@ -18,11 +20,13 @@ use crate::algebra::passes::{self, Rows};
 use crate::data::variables::Unit;
 use crate::notes::Assumption;
 use crate::regression::crossfit::Predictions;
+use crate::regression::jumps;
 use crate::spec::{Population, Response};
-use crate::{Result, refuse};
+use crate::{Error, Result, refuse};
 use partial::Partialler;
 use terms::{OBSERVATIONS_PER_TERM, Terms};
 
+const MODIFIERS: usize = 3;
 const MOST_MODIFIED: usize = 10;
 const MOST_FEATURES: usize = 100;
 const MOST_DOUBLINGS: u32 = 2;
@@ -32,10 +36,10 @@ pub struct Curve<'a> {
     terms: Terms,
     is_stated: bool,
     /// Each modifier's term, and its values in standard units.
-    modifiers: Vec<(usize, Vec<f64>)>,
-    /// The terms and then the modified ones, at each row's own treatment.
-    features: Matrix,
-    /// What the covariates leave of the features, and what the whole fit leaves of the outcome.
+    modifiers: Vec<(usize, Arc<[f64]>)>,
+    /// The lines and flags, at each row's own treatment.
+    lines: Matrix,
+    /// What the covariates leave of the features, which are the terms and then the modified ones; and what the whole fit leaves of the outcome.
     residuals: Matrix,
     errors: Vec<f64>,
     gram: Matrix,
@@ -61,7 +65,7 @@ impl Regressors {
     ) -> Result<Matrix> {
         let size = self.0.rows() + extra + 1;
         let gram = passes::sum(outcome.len(), (size, size), data.control, |sum, rows| {
-            let mut block = block(self.0.slice(rows.clone()), rows.clone());
+            let mut block = block(self.0.slice(rows.clone()), rows.clone()).reserved(1);
             block.push(&outcome[rows.clone()]);
             sum.add_upper_cross(&block.to_weighted(&partialler.weights[rows]), &block);
         })?;
@@ -105,10 +109,19 @@ impl<'a> Curve<'a> {
     /// The knots are doubled for as long as Akaike's criterion favours it. They are never made fewer,
     /// since a bend that is too slight to detect can still bias a stiffer curve.
     pub fn fit(data: &'a Data, response: Response, population: Population) -> Result<Self> {
-        let terms = |doublings| Terms::of(data, response, population, doublings);
-        let mut curve = Self::of_terms(data, terms(0)?, response, population)?;
+        let terms = |doublings, jumps: &[_]| {
+            let mut terms = Terms::of(data, response, population, doublings)?;
+            terms.jumps = jumps.to_vec();
+            Ok::<_, Error>(terms)
+        };
+        let mut curve = Self::of_terms(data, terms(0, &[])?, response, population)?;
+        let jumps = curve.jumps()?;
+        if !jumps.is_empty() {
+            drop(curve);
+            curve = Self::of_terms(data, terms(0, &jumps)?, response, population)?;
+        }
         for doublings in 1..=MOST_DOUBLINGS {
-            let richer = terms(doublings)?;
+            let richer = terms(doublings, &jumps)?;
             if !curve.lacks(&richer)? {
                 break;
             }
@@ -116,6 +129,33 @@ impl<'a> Curve<'a> {
             curve = Self::of_terms(data, richer, response, population)?;
         }
         Ok(curve)
+    }
+
+    /// A stated response has none, and an average slope counts a jump best through the curve.
+    fn jumps(&self) -> Result<Vec<(usize, f64)>> {
+        let (
+            Data {
+                sampling,
+                study,
+                control,
+                ..
+            },
+            mut all,
+        ) = (self.data, Vec::new());
+        let doses = self.terms.doses.iter().enumerate();
+        for (line, dose) in doses.filter(|_| !self.is_stated && !study.request.estimand.is_slope())
+        {
+            let shares = self.terms.on_curve(dose, &sampling.weights);
+            let cuts = jumps::find(
+                self.lines.row(line),
+                &self.errors,
+                &shares,
+                sampling.effective,
+                control,
+            )?;
+            all.extend(cuts.into_iter().map(|cut| (line, cut)));
+        }
+        Ok(all)
     }
 
     fn lacks(&self, richer: &Terms) -> Result<bool> {
@@ -155,27 +195,34 @@ impl<'a> Curve<'a> {
             );
         }
         let partialler = Partialler::new(data, &terms.is_fitted)?;
-        let mut features = passes::per_row(rows, terms.len(), data.control, |rows| {
+        let features = passes::per_row(rows, terms.len(), data.control, |rows| {
             terms.of_rows(rows, 0.0)
         })?;
+        let lines = features.select_rows(0..terms.lines());
+        let mut sizes = features
+            .each_row()
+            .map(|values| partialler.size(values))
+            .collect_vec();
         let (of_outcome, of_first) = (
             partialler.predict(&data.outcome)?,
             partialler.predict(features.row(0))?,
         );
         let outcome = partialler.residuals(&data.outcome, &of_outcome, &[&of_first])?;
+        // Each version starts as the terms, and one by one they give way to their residuals.
+        let spare = MODIFIERS * terms.lines().min(MOST_MODIFIED);
         let mut versions = outcome
             .iter()
-            .map(|_| Regressors(Matrix::empty(rows).reserved(terms.len())))
+            .map(|_| Regressors(features.with_room(spare)))
             .collect_vec();
-        let add = |versions: &mut [Regressors], residuals: Vec<Vec<f64>>| {
-            izip!(versions, residuals).for_each(|(version, residuals)| version.0.push(&residuals));
-        };
+        drop(features);
         let is_modified = population != Population::Overlap
             && !data.study.request.covariates.is_empty()
             && terms.lines() <= MOST_MODIFIED
-            && OBSERVATIONS_PER_TERM * (3 * terms.lines()) as f64 <= data.sampling.effective;
+            && OBSERVATIONS_PER_TERM * (MODIFIERS * terms.lines()) as f64
+                <= data.sampling.effective;
         let mut predicted = Vec::new();
-        for (term, values) in features.each_row().enumerate() {
+        for term in 0..terms.len() {
+            let values = versions[0].0.row(term);
             data.control
                 .advance(term as f64 / (terms.len() + 2 * terms.lines()) as f64)?;
             let own: Predictions = if term == 0 {
@@ -184,16 +231,13 @@ impl<'a> Curve<'a> {
                 partialler.predict(values)?
             };
             let others = [&of_outcome, &of_first];
-            add(
-                &mut versions,
-                partialler.residuals(values, &own, &others[..1 + usize::from(term > 0)])?,
-            );
+            let residuals =
+                partialler.residuals(values, &own, &others[..1 + usize::from(term > 0)])?;
+            izip!(&mut versions, residuals)
+                .for_each(|(version, own)| version.0.row_mut(term).copy_from_slice(&own));
             predicted.extend((is_modified && term < terms.lines()).then_some(own.full));
         }
-        let mut sizes = features
-            .each_row()
-            .map(|values| partialler.size(values))
-            .collect_vec();
+        drop((of_outcome, of_first));
         let (_, unmodified) = versions[0].fit(&outcome[0], &sizes, &partialler, data)?;
         let errors = versions[0].errors(&outcome[0], &unmodified);
         let mut modifiers = Vec::new();
@@ -213,7 +257,7 @@ impl<'a> Curve<'a> {
                 if unit.deviation <= 1e-6 * unit.mean.abs() {
                     continue;
                 }
-                let feature = product(&modifier, features.row(line));
+                let feature = product(&modifier, lines.row(line));
                 // A function of the covariates passes through their expectation, but not through the effects'.
                 let residuals = match partialler.fixed.is_empty() {
                     true => versions
@@ -222,17 +266,16 @@ impl<'a> Curve<'a> {
                         .collect(),
                     false => partialler.residuals(&feature, &partialler.predict(&feature)?, &[])?,
                 };
-                add(&mut versions, residuals);
+                izip!(&mut versions, residuals).for_each(|(version, own)| version.0.push(&own));
                 sizes.push(partialler.size(&feature));
-                features.push(&feature);
-                modifiers.push((line, modifier));
+                modifiers.push((line, Arc::<[f64]>::from(modifier)));
             }
         }
         // The bends vary with a modifier too, where Akaike's criterion favours that.
         let bends = terms.lines()..terms.len();
         for index in 0..modifiers.len() {
             let (line, modifier) = modifiers[index].clone();
-            let size = features.rows() + bends.len();
+            let size = sizes.len() + bends.len();
             if line >= terms.doses.len()
                 || !partialler.fixed.is_empty()
                 || size > MOST_FEATURES
@@ -240,11 +283,7 @@ impl<'a> Curve<'a> {
             {
                 continue;
             }
-            let bent = |all: &Matrix, bend: usize| product(all.row(bend), &modifier);
-            let own_sizes = bends
-                .clone()
-                .map(|bend| partialler.size(&bent(&features, bend)));
-            let all_sizes = sizes.iter().copied().chain(own_sizes).collect_vec();
+            let all_sizes = [&sizes, &sizes[bends.clone()]].concat();
             let with_bent = |block: Matrix, rows: Rows| {
                 let bent = block.select_rows(bends.clone()).weighted(&modifier[rows]);
                 Matrix::stack(&[&block, &bent])
@@ -255,17 +294,13 @@ impl<'a> Curve<'a> {
                     .with(0..count)
                     .unexplained(size)
             };
-            if !is_favoured(data, bends.len(), left(features.rows()), left(size)) {
+            if !is_favoured(data, bends.len(), left(sizes.len()), left(size)) {
                 continue;
             }
-            for all in versions
-                .iter_mut()
-                .map(|version| &mut version.0)
-                .chain([&mut features])
-            {
-                for bend in bends.clone() {
-                    all.push(&bent(all, bend));
-                }
+            for Regressors(all) in &mut versions {
+                bends
+                    .clone()
+                    .for_each(|bend| all.push(&product(all.row(bend), &modifier)));
             }
             modifiers.extend(bends.clone().map(|term| (term, modifier.clone())));
             sizes = all_sizes;
@@ -277,14 +312,14 @@ impl<'a> Curve<'a> {
         let own = versions.swap_remove(0);
         Ok(Self {
             errors: own.errors(&outcome[0], &coefficients[0]),
-            parameters: partialler.parameters() + features.rows(),
+            parameters: partialler.parameters() + sizes.len(),
             is_stated: response != Response::default(),
             residuals: own.0,
             gram: grams.swap_remove(0),
             data,
             terms,
             modifiers,
-            features,
+            lines,
             sizes,
             coefficients,
         })
@@ -297,15 +332,17 @@ impl<'a> Curve<'a> {
                 .iter()
                 .any(|dose| dose.treatment == flag.treatment)
         };
+        let at_heaps = self
+            .terms
+            .flags
+            .iter()
+            .filter(is_heap)
+            .map(|flag| flag.value);
+        let at_cuts = (self.terms.jumps.iter())
+            .map(|&(dose, cut)| self.terms.doses[dose].unit.to_user(cut, false));
         Assumption::DoseResponse {
             terms: self.terms.len(),
-            heaps: self
-                .terms
-                .flags
-                .iter()
-                .filter(is_heap)
-                .map(|flag| flag.value)
-                .collect(),
+            jumps: at_heaps.chain(at_cuts).collect(),
             varies: !self.modifiers.is_empty(),
         }
     }

@@ -19,7 +19,7 @@ impl Curve<'_> {
         let reach = 1.06 * data.sampling.effective.powf(-0.2);
         let set = terms.at(point);
         let expected = |line: usize| {
-            izip!(self.features.row(line), self.residuals.row(line))
+            izip!(self.lines.row(line), self.residuals.row(line))
                 .map(|(own, residual)| own - residual)
         };
         for (line, dose) in terms.doses.iter().enumerate() {
@@ -56,7 +56,7 @@ impl Curve<'_> {
             .filter(|_| is_by_row)
         {
             let is_in = self
-                .features
+                .lines
                 .row(line)
                 .iter()
                 .map(|&own| own == set[line])

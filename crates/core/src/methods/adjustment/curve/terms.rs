@@ -5,11 +5,12 @@ use itertools::{Itertools, izip};
 use crate::Result;
 use crate::algebra::matrix::Matrix;
 use crate::algebra::passes::Rows;
-use crate::data::study::{Coded, count_distinct, find_level, quantiles};
+use crate::data::study::{Coded, count_distinct, find_level, in_order, quantiles};
 use crate::data::table::{FEW_LEVELS, Values};
 use crate::data::variables::Unit;
 use crate::methods::adjustment::Data;
 use crate::regression::basis::{BOUNDARY, Basis};
+use crate::regression::jumps::above;
 use crate::regression::responses;
 use crate::spec::{Assignment, Population, Response};
 
@@ -40,7 +41,7 @@ pub struct Flag {
     pub value: f64,
 }
 
-/// The terms are the doses' lines, the flags, the doses' curves, and products of a flag with a line or flag.
+/// The terms are the doses' lines, the flags, the doses' curves and jumps, and products of a flag with a line or flag.
 pub struct Terms {
     /// A row for each treatment, with labels as their codes.
     pub taken: Matrix,
@@ -48,6 +49,8 @@ pub struct Terms {
     pub doses: Vec<Dose>,
     pub flags: Vec<Flag>,
     basis: Basis,
+    /// A dose, and where it jumps, in standard units.
+    pub jumps: Vec<(usize, f64)>,
     products: Vec<(usize, usize)>,
     /// False for the rows with a far dose.
     pub is_fitted: Vec<bool>,
@@ -147,6 +150,7 @@ impl Terms {
             doses,
             flags,
             basis,
+            jumps: Vec::new(),
             products,
             is_fitted,
         })
@@ -158,7 +162,7 @@ impl Terms {
     }
 
     pub fn len(&self) -> usize {
-        self.basis.len() + self.flags.len() + self.products.len()
+        self.basis.len() + self.jumps.len() + self.flags.len() + self.products.len()
     }
 
     /// An intervention, as a column of [`Terms::taken`].
@@ -192,6 +196,15 @@ impl Terms {
             .column(0)
     }
 
+    /// The rows' shares, with zeros for those that say nothing of this dose's curve.
+    pub fn on_curve(&self, dose: &Dose, shares: &[f64]) -> Vec<f64> {
+        let rows = izip!(self.taken.row(dose.treatment), &self.is_fitted, shares);
+        rows.map(|(&own, &is_fitted, share)| {
+            share * f64::from(is_fitted && !self.is_heap(dose, own))
+        })
+        .collect()
+    }
+
     pub fn is_heap(&self, dose: &Dose, value: f64) -> bool {
         self.flags
             .iter()
@@ -218,6 +231,9 @@ impl Terms {
             .each_row()
             .skip(doses.len())
             .for_each(|curve| terms.push(curve));
+        for &(dose, cut) in &self.jumps {
+            terms.push(&above(terms.row(dose), cut));
+        }
         for &(flag, other) in &self.products {
             terms.push(
                 &izip!(terms.row(flag), terms.row(other))
@@ -271,12 +287,10 @@ impl Dose {
 
 /// The distinct values in order, each with its observations.
 fn tally(data: &Data, values: &[f64]) -> Vec<(f64, f64)> {
-    let counted = values
-        .iter()
-        .enumerate()
-        .map(|(row, &value)| (value, data.sampling.count(row)));
-    let sorted = counted.sorted_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    sorted
+    let counted = |row: u32| (values[row as usize], data.sampling.count(row as usize));
+    in_order(values)
+        .into_iter()
+        .map(counted)
         .coalesce(|a, b| {
             if a.0 == b.0 {
                 Ok((a.0, a.1 + b.1))
