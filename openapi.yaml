@@ -1326,8 +1326,8 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Range'
             description: |-
-              The part of `interval`, beyond sampling error, that allows for what the covariates' learners missed:
-              how far each end was moved.
+              The part of `interval`, beyond sampling error, that allows for what the covariates' learners or a dose's
+              curve missed: how far each end was moved.
           - type: 'null'
         sharp:
           type:

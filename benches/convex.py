@@ -60,14 +60,23 @@ def shapes(service: Service) -> None:
     ours = seconds(lambda: service.result(file, shaped), 9)
     compare("20 points, two shapes", ours, "no shapes", seconds(lambda: service.result(file, plain), 21), "at most 10")
 
-    z, (c, noise) = np.random.default_rng(1).uniform(-2, 2, (3, 10_000)), np.random.default_rng(2).standard_normal((2, 10_000))
+    z, (c, noise) = (
+        np.random.default_rng(1).uniform(-2, 2, (3, 10_000)),
+        np.random.default_rng(2).standard_normal((2, 10_000)),
+    )
     x = z + c / 2 + np.random.default_rng(3).standard_normal((3, 10_000))
     m, numbers = x[0] + e, ("0", "1", "2")
-    columns = {name + number: values for name, each in (("z", z), ("x", x)) for number, values in zip(numbers, each, strict=True)}
+    columns = {
+        name + number: values
+        for name, each in (("z", z), ("x", x))
+        for number, values in zip(numbers, each, strict=True)
+    }
     file = to_csv(columns | {"m": m, "y": 2 * np.tanh(m / 2) + c / 2 + noise})
     instruments = {"type": "instrument", "instruments": [f"z{number}" for number in numbers]}
     three = one_treatment(design=instruments, treatments=[f"x{number}" for number in numbers], versus={"x0": 0})
-    mediator = one_treatment(design={"type": "mediator", "mediators": ["m"]}, treatments=["x0"], assume={"max_confounding": 0.6})
+    mediator = one_treatment(
+        design={"type": "mediator", "mediators": ["m"]}, treatments=["x0"], assume={"max_confounding": 0.6}
+    )
     # The second treatment has no effect, so `monotone` binds everywhere.
     beliefs = {"monotone": {"x0": "increasing", "x1": "increasing"}, "outcome_range": [-4, 4]}
     for name, plain, stated, most in (

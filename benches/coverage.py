@@ -27,6 +27,7 @@ FAMILIES: dict[str, Callable[[Generator, Generator], Study]] = {
     "front-door": random_graph_models.front_door,
     "sequence": random_graph_models.sequence,
     **random_estimand_models.FAMILIES,
+    "napkin": random_graph_models.napkin,
 }
 HEADLINE = "the default"
 

@@ -156,7 +156,10 @@ def with_covariates() -> Iterator[Case]:
     plain = job(covariates=[f"w{index}" for index in range(5)])
     dose = plain | {"design": {"type": "adjustment"}, "at": [{"x0": 1}], "versus": {"x0": 0}}
     arms = dose | {"treatments": ["b"], "at": [{"b": 1}], "versus": {"b": 0}}
-    compliers = arms | {"design": {"type": "instrument", "instruments": ["d"]}, "estimand": {"type": "mean", "population": "compliers"}}
+    compliers = arms | {
+        "design": {"type": "instrument", "instruments": ["d"]},
+        "estimand": {"type": "mean", "population": "compliers"},
+    }
     panel = {"fixed_effects": ["firm", "year"], "cluster": ["firm", "year"]}
     sequence = {"type": "graph", "graph": "z0 -> {m y}; m -> {x0 y}; x0 -> y; m <-> y"}
     requests: dict[str, Json] = {
@@ -171,11 +174,13 @@ def with_covariates() -> Iterator[Case]:
         "two arms, fixed effects": arms | panel,
         "a dose": dose,
         "a dose, fixed effects": dose | panel,
-        "a slope, in logarithms": plain | {"design": dose["design"], "outcome": "log(size)", "estimand": {"type": "slope"}},
+        "a slope, in logarithms": plain
+        | {"design": dose["design"], "outcome": "log(size)", "estimand": {"type": "slope"}},
         "compliers": compliers,
         "compliers, two instruments": compliers | {"design": {"type": "instrument", "instruments": ["d", "year"]}},
         "a front door": dose | {"design": {"type": "graph", "graph": "x0 -> m; m -> y; x0 <-> y"}},
-        "a sequence": dose | {"design": sequence, "treatments": ["z0", "x0"], "at": [{"z0": 1, "x0": 1}], "versus": {"z0": 0, "x0": 0}},
+        "a sequence": dose
+        | {"design": sequence, "treatments": ["z0", "x0"], "at": [{"z0": 1, "x0": 1}], "versus": {"z0": 0, "x0": 0}},
     }
     for rows in (2_000, 20_000, 200_000):
         for name, request in requests.items():
@@ -215,7 +220,17 @@ def time_job(service: Service, case: Case) -> None:
         )
         by_command = seconds(command, 1)
     floor = median_seconds(lambda: case.read(io.BytesIO(file)))
-    print_row([case.name, 1e3 * served, 1e3 * by_command, python_milliseconds(case, file), memory, 1e3 * floor, served / floor])
+    print_row(
+        [
+            case.name,
+            1e3 * served,
+            1e3 * by_command,
+            python_milliseconds(case, file),
+            memory,
+            1e3 * floor,
+            served / floor,
+        ]
+    )
 
 
 def time_routes(service: Service) -> None:
@@ -240,13 +255,23 @@ def main() -> None:
         return len(sys.argv) == 1 or any(word in name for word in sys.argv[1:])
 
     asked = (Case(name, partial(csv, 10_000), request) for name, request in questions())
-    print_header(["Feature (10,000 rows unless stated)", "HTTP ms", "CLI ms", "Python ms", "Peak MB", "Floor ms", "HTTP / floor"])
+    print_header(
+        ["Feature (10,000 rows unless stated)", "HTTP ms", "CLI ms", "Python ms", "Peak MB", "Floor ms", "HTTP / floor"]
+    )
     start = time.perf_counter()
     with serving() as service:
         started = time.perf_counter() - start
         bare = seconds(partial(subprocess.run, [BINARY, "--version"], check=True, capture_output=True))
         print_row(
-            ["start-up (floor: `--version`)", 1e3 * started, "", "", service.peak_megabytes(), 1e3 * bare, started / bare]
+            [
+                "start-up (floor: `--version`)",
+                1e3 * started,
+                "",
+                "",
+                service.peak_megabytes(),
+                1e3 * bare,
+                started / bare,
+            ]
         )
         if is_wanted("routes"):
             time_routes(service)

@@ -1,4 +1,4 @@
-"""Random front doors and treatment sequences, with their true effects.
+"""Random front doors, treatment sequences and napkins, with their true effects.
 
 `model_rng` picks the model, its size and the question; `row_rng` draws the rows.
 """
@@ -159,3 +159,19 @@ def sequence(model_rng: Generator, row_rng: Generator) -> Study:
 
     graph = "x1 -> {l x2 y}; l -> {x2 y}; x2 -> y; l <-> y"
     return study(model_rng, row_rng, simulate, graph, {"x1": 1.0, "x2": 1.0}, {"x1": 0.0, "x2": 0.0})
+
+
+def napkin(model_rng: Generator, row_rng: Generator) -> Study:
+    """`v` shares one hidden cause with the treatment and another with the outcome, and acts only through `z`."""
+    count, is_binary = int(model_rng.choice([0, 2, 5, 10, 25])), bool(model_rng.random() < 0.5)
+    on_v, on_z, on_x, on_y = effects_of_covariates(model_rng, count, 4)
+    curve, pull, confounding = response(model_rng), model_rng.uniform(0.3, 0.8), model_rng.uniform(-1.5, 1.5)
+
+    def simulate(rows: Generator, size: int, doses: dict[str, float]) -> Columns:
+        w, (first, second, *noises) = rows.standard_normal((count, size)), rows.standard_normal((5, size))
+        v = on_v(w) + 0.7 * (first + second) + noises[0]
+        z = on_z(w) + pull * v / 2 + noises[1]
+        x = treatment(rows, on_x(w) + pull * z + 0.7 * first, is_binary, doses.get("x"))
+        return named(w) | {"v": v, "z": z, "x": x, "y": curve(x) + 2 * on_y(w) + confounding * second + noises[2]}
+
+    return study(model_rng, row_rng, simulate, "v -> z -> x -> y; v <-> x; v <-> y", {"x": 1.0}, {"x": 0.0})

@@ -28,7 +28,9 @@ def theirs(columns: dict[str, Array], request: Json) -> tuple[float, float]:
     regressor, classifier = LGBMRegressor(verbose=-1, n_jobs=1), LGBMClassifier(verbose=-1, n_jobs=1)
     if instruments:
         # Nobody takes part who is not eligible, which spares it one learner.
-        model = DoubleMLIIVM(data, regressor, classifier, classifier, subgroups={"always_takers": False, "never_takers": True})
+        model = DoubleMLIIVM(
+            data, regressor, classifier, classifier, subgroups={"always_takers": False, "never_takers": True}
+        )
     elif "versus" in request:
         model = DoubleMLIRM(data, regressor, classifier)
     else:
@@ -56,8 +58,22 @@ def coverage(service: Service, seed: int, models: int) -> None:
         columns, request, (truth,) = random_models.adjusted(*generators, dose_as_slope=True)
         lower, upper, cpu = both(service, columns, request | {"treatments": ["x"], "outcome": "y"}).T
         for kind in ("two arms" if "versus" in request else "a dose's slope", "all"):
-            trials[kind].append(np.array([(lower <= truth) & (truth <= upper), (upper - lower) / columns["y"].std(), cpu]))
-    print_header(["Treatment", "Models", "Covers", "DoubleML", "Median width (sd)", "DoubleML", "Median ratio", "CPU s", "DoubleML"])
+            trials[kind].append(
+                np.array([(lower <= truth) & (truth <= upper), (upper - lower) / columns["y"].std(), cpu])
+            )
+    print_header(
+        [
+            "Treatment",
+            "Models",
+            "Covers",
+            "DoubleML",
+            "Median width (sd)",
+            "DoubleML",
+            "Median ratio",
+            "CPU s",
+            "DoubleML",
+        ]
+    )
     for kind, each in trials.items():
         covers, widths, cpu = np.transpose(each, (1, 2, 0))
         ratio = np.median(widths[0] / widths[1])
@@ -84,7 +100,9 @@ def speed(service: Service, sipp: Path | None) -> None:
     print_header(["Job", "CPU s", "DoubleML", "Ratio"])
     for table, columns, repeats in tables:
         for name, request in questions.items():
-            ours, other = both(service, columns, request | {"covariates": HOUSEHOLD, "sensitivity": True}, repeats)[:, 2]
+            ours, other = both(service, columns, request | {"covariates": HOUSEHOLD, "sensitivity": True}, repeats)[
+                :, 2
+            ]
             print_row([f"{table}, {name}", ours, other, other / ours])
 
 

@@ -2,7 +2,7 @@
 //! panic, or an interval that claims to know an effect exactly.
 //!
 //! `CAUSAL_BOUNDS_RANDOM_JOBS=0..5000` picks the seeds. A failure names its seed, and a run of one seed
-//! also prints its table.
+//! also prints its table and its request.
 
 use std::collections::BTreeMap;
 use std::panic::catch_unwind;
@@ -292,12 +292,12 @@ fn random_jobs_give_an_honest_answer_or_a_refusal() {
     for seed in seeds.clone().chain(rare.into_iter().flatten()) {
         let random = &mut stream(seed, "random jobs", &[]);
         let table = random_table(random);
+        let (request, taken) = random_job(random, &table);
         if seeds.end == seeds.start + 1 {
             let mut csv = Vec::new();
             report::write_table(&table, &mut csv).unwrap();
-            println!("{}", String::from_utf8_lossy(&csv));
+            println!("{}{}", String::from_utf8_lossy(&csv), json!(request));
         }
-        let (request, taken) = random_job(random, &table);
         let check =
             || bounds(&request, &table).map(|answer| fault_in_report(&request, &answer.report));
         let fault = match catch_unwind(check) {

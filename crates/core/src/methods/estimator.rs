@@ -12,6 +12,9 @@ use crate::regression::first_stage::FitFlow;
 use crate::spec::{Belief, Population, Request};
 use crate::{Error, Result, refuse};
 
+/// See [`Estimator::working_columns`].
+pub const USUAL_COLUMNS: usize = 100;
+
 /// A method that has accepted one request. Its constructor refuses what it cannot honour, and keeps
 /// whatever it worked out on the way.
 pub trait Estimator: Send + Sync {
@@ -21,6 +24,11 @@ pub trait Estimator: Send + Sync {
     fn cost(&self, request: &Request, summary: &Summary) -> f64;
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted>;
+
+    /// The most numbers that it holds for each row, besides the data: fitted values, residuals and influences.
+    fn working_columns(&self, _request: &Request, _summary: &Summary) -> usize {
+        USUAL_COLUMNS
+    }
 
     /// The most bytes that it holds in tables which do not grow with the rows.
     fn tables_in_memory(&self, _request: &Request, _summary: &Summary) -> u64 {

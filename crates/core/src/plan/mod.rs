@@ -47,7 +47,8 @@ pub struct Plan {
     groups: Option<Groups>,
     cost: f64,
     rows: usize,
-    tables: u64,
+    /// What its estimator, or that of a rung, holds besides the data.
+    working_bytes: u64,
 }
 
 /// How a job stands after [`Plan::prepare`].
@@ -144,15 +145,16 @@ impl Plan {
             .filter(|(step, _)| !matches!(step, Step::Without(_))))
         .map(|(_, plan)| plan.cost)
         .sum();
+        let columns = choice.estimator.working_columns(&choice.request, summary);
+        let working_bytes = choice.estimator.tables_in_memory(&choice.request, summary)
+            + (summary.rows * columns * size_of::<f64>()) as u64;
         Ok(Self {
             asked: request.clone(),
             columns: roles::positions(&choice.request, summary)?,
             cost: choice.estimator.cost(&choice.request, summary) + of_rungs,
             rows: summary.rows,
-            tables: (rungs.iter().map(|(_, plan)| plan.tables)).fold(
-                choice.estimator.tables_in_memory(&choice.request, summary),
-                u64::max,
-            ),
+            working_bytes: (rungs.iter().map(|(_, plan)| plan.working_bytes))
+                .fold(working_bytes, u64::max),
             sources: Vec::new(),
             logarithms: Logarithms::default(),
             groups: None,
@@ -177,11 +179,9 @@ impl Plan {
     pub fn memory(&self) -> u64 {
         /// As stored, decoded, kept for the ladder, and standardised.
         const COPIES: u64 = 4;
-        /// Fitted values, residuals and influence functions.
-        const WORKING_COLUMNS: u64 = 100;
         const FIXED: u64 = 8 << 20;
-        let columns = COPIES * self.columns.len() as u64 + WORKING_COLUMNS;
-        FIXED + self.tables + self.rows as u64 * columns * size_of::<f64>() as u64
+        let columns = COPIES * self.columns.len() as u64;
+        FIXED + self.working_bytes + self.rows as u64 * columns * size_of::<f64>() as u64
     }
 
     /// The first task. `table` holds just [`Plan::columns`].

@@ -184,8 +184,13 @@ impl<'a> Balls<'a> {
                 izip!(self.moving, &self.units, &best.point)
                     .for_each(|(&variable, unit, value)| variables[variable] += unit * value);
                 // Rounding in a row that was given cannot spoil a bound, which rests on the prices.
-                let given = self.rows[first_row..].iter().map(|row| row.id).filter(|_| self.fitted.is_empty());
-                let violated = self.task.violated(self.program, &variables, &given.collect_vec());
+                let given = self.rows[first_row..]
+                    .iter()
+                    .map(|row| row.id)
+                    .filter(|_| self.fitted.is_empty());
+                let violated = self
+                    .task
+                    .violated(self.program, &variables, &given.collect_vec());
                 is_scanned = violated.is_empty();
                 if is_scanned && off_ball < ON_BALL {
                     let gap = self.gap(&best, &multipliers)?;
@@ -341,10 +346,12 @@ impl<'a> Balls<'a> {
             add_scaled(&mut left, -price.max(0.0), &self.rows[row].normal);
             bound += price.max(0.0) * self.rows[row].limit;
         }
-        if let (Noise::Any, (_, noise)) = (self.task.noise, &self.balls[0]) {
+        if let (Noise::Any, Some((_, noise))) = (self.task.noise, self.balls.first()) {
             (multipliers[0] <= self.least).then_some(())?;
             // A slope that the least multiplier can balance is no slope, as for a null direction.
-            left[noise.clone()].iter_mut().for_each(|slope| *slope *= trial.lengths[0]);
+            left[noise.clone()]
+                .iter_mut()
+                .for_each(|slope| *slope *= trial.lengths[0]);
         }
         let gap = bound + self.support(&left) - dot(&self.objective, &trial.point);
         (gap.abs() < MOST_GAP).then_some(gap.max(0.0) * self.reach)
@@ -377,7 +384,7 @@ mod tests {
             let directions = Directions {
                 noise: rows(SIZE, 0.05),
                 seen: rows(2, 0.1),
-                unseen: rows(3, 1.0),
+                unseen: rows(seed as usize % 5, 1.0),
                 slack: rows(4, 1.0),
                 null: rows(0, 0.0),
                 direct: rows(2, 1.0),

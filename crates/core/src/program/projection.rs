@@ -94,7 +94,10 @@ impl Projection {
             price += step;
             match blocking {
                 Some((place, _)) => self.remove(place),
-                None => break Some(self.push(half_space, along, rest, price)),
+                None => {
+                    self.push(half_space, along, rest, price);
+                    return Some(());
+                }
             }
         }
     }

@@ -7,6 +7,7 @@
 use itertools::{Itertools, izip};
 
 use super::basis::{Basis, TOP_LEVEL};
+use super::nearby::{Dosed, LEAST_OBSERVATIONS};
 use crate::Result;
 use crate::algebra::cholesky::{Cholesky, DEPENDENT};
 use crate::algebra::matrix::Matrix;
@@ -15,23 +16,20 @@ use crate::control::Control;
 use crate::data::study::in_order;
 
 const MOST_JUMPS: usize = 3;
-/// To each side of a cut: the usual least leaf of a tree.
-const LEAST_OBSERVATIONS: f64 = 20.0;
 
 /// Whether each dose lies above a cut.
 pub fn above(doses: &[f64], cut: f64) -> Vec<f64> {
     doses.iter().map(|&dose| f64::from(dose > cut)).collect()
 }
 
-/// The cuts at which a regression's `residuals` jump. `doses` are in standard units, and the `shares` of the rows are
-/// worth so many `observations`.
-pub fn find(
-    doses: &[f64],
-    residuals: &[f64],
-    shares: &[f64],
-    observations: f64,
-    control: &Control,
-) -> Result<Vec<f64>> {
+/// The cuts at which a regression's residuals jump.
+pub fn find(dosed: &Dosed, control: &Control) -> Result<Vec<f64>> {
+    let Dosed {
+        doses,
+        residuals,
+        shares,
+        observations,
+    } = *dosed;
     let mut order = in_order(doses);
     order.retain(|&row| shares[row as usize] > 0.0);
     let [doses, residuals, mut shares] = [doses, residuals, shares]
@@ -107,7 +105,13 @@ mod tests {
                 .iter()
                 .map(|&dose| response(dose) + rng.sample::<f64, _>(StandardNormal))
                 .collect_vec();
-            find(&doses, &outcomes, &[2e-4; 5_000], 5e3, &Control::default()).unwrap()
+            let dosed = Dosed {
+                doses: &doses,
+                residuals: &outcomes,
+                shares: &[2e-4; 5_000],
+                observations: 5e3,
+            };
+            find(&dosed, &Control::default()).unwrap()
         };
         let cuts = found(|x| x * x + 3.0 * f64::from(x > 0.3) - 2.0 * f64::from(x > -1.0));
         assert!(

@@ -162,8 +162,8 @@ pub struct Effect {
     pub bounds: Option<Range>,
     /// `bounds` plus sampling error: the figure to quote.
     pub interval: Option<Range>,
-    /// The part of `interval`, beyond sampling error, that allows for what the covariates' learners missed:
-    /// how far each end was moved.
+    /// The part of `interval`, beyond sampling error, that allows for what the covariates' learners or a dose's
+    /// curve missed: how far each end was moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drift_allowance: Option<Range>,
     /// False when `bounds` is valid but may be wider than the assumptions require.

@@ -102,7 +102,7 @@ fn one_wild_dose_or_covariate_changes_little() {
             &name,
             [&[999_999_999.0], &numbers(&table, &name)[1..]].concat(),
         );
-        assert_holds(&table, json!({"covariates": ["w"]}), 1.0, 0.65);
+        assert_holds(&table, json!({"covariates": ["w"]}), 1.0, 0.45);
     }
 }
 
@@ -141,7 +141,7 @@ fn fixed_effects_are_absorbed_beside_a_learned_covariate() {
         &table,
         json!({"covariates": ["w"], "fixed_effects": ["firm"], "cluster": "firm"}),
         1.0,
-        0.6,
+        0.5,
     );
     let line = json!({"fixed_effects": ["firm"], "assume": {"response": {"type": "polynomial", "degree": 1}}});
     let report = job(&table, line);
@@ -164,7 +164,7 @@ fn a_treatment_that_the_fixed_effects_determine_has_no_estimate() {
 
 #[test]
 fn a_jump_between_the_doses_and_a_kink_at_one_are_covered() {
-    let responses: [fn(f64) -> f64; 2] = [|x| 2.0 * f64::from(x > 0.5), |x| 2.0 * x.max(0.0)];
+    let responses: [fn(f64) -> f64; 2] = [|x| 2.0 * f64::from(x > 0.5), |x| 2.0 * x.abs()];
     let sequence = json!({
         "design": {"type": "graph", "graph": "x -> {l y}; l -> {v y}; v -> y; l <-> y"},
         "treatments": ["x", "v"], "at": [{"x": 1, "v": 1}], "versus": {"x": 0, "v": 1},

@@ -255,3 +255,13 @@ fn a_slope_limit_that_binds_gives_its_own_ends_with_several_treatments() {
     });
     assert_near(bounds(&effect(&data, changes)), (-0.05, 0.05), 1e-4);
 }
+
+#[test]
+fn a_limit_below_the_solvers_precision_is_not_taken_for_zero() {
+    let data = instrumented(500, 0, |x, noise| x + 1e7 * noise);
+    let (lower, upper) = interval(&effect(&data, json!({"assume": {"max_slope": {"x": 1}}})));
+    assert!(
+        lower <= -0.99 && upper >= 0.99 && upper - lower < 100.0,
+        "{lower} to {upper}"
+    );
+}

@@ -194,6 +194,30 @@ fn the_napkin_needs_a_ratio() {
 }
 
 #[test]
+fn the_napkin_learns_its_covariates() {
+    assert_covers(10, 1.0, 1.2, |seed| {
+        let table = simulate(
+            ["c", "w", "z", "x", "y"],
+            3000,
+            seed,
+            |[u, v, a, b, c, d]| {
+                let stripes = f64::from((5.0 * a).sin() > 0.0);
+                let w = u + v;
+                let z = 0.3 * w + b;
+                let x = 0.6 * z + 0.5 * u + 2.0 * stripes + c;
+                [a, w, z, x, x - v + 4.0 * stripes + d]
+            },
+        );
+        let graph = "w -> z; z -> x; x -> y; w <-> x; w <-> y";
+        run(
+            &table,
+            graph,
+            json!({"covariates": ["c"], "at": [{"x": 1.5}], "versus": {"x": 0.5}}),
+        )
+    });
+}
+
+#[test]
 fn treatments_in_sequence_pass_through_a_label() {
     // With x at 1, m is 1 or 2 with probability one half, and 2 with probability 0.1587.
     let mut table = simulate(["x", "m", "t", "y"], 6000, 3, |[u, a, b, c, ..]| {

@@ -22,8 +22,9 @@ use crate::Result;
 use crate::control::Control;
 use crate::data::study::{Study, count_interventions};
 use crate::data::table::Summary;
-use crate::methods::{Estimator, Feature, Fitted};
+use crate::methods::{Estimator, Feature, Fitted, USUAL_COLUMNS};
 use crate::notes::Findings;
+use crate::regression::crossfit::FOLDS;
 use crate::spec::{Population, Request};
 
 pub struct Adjustment {
@@ -72,6 +73,21 @@ impl Estimator for Adjustment {
         let (rows, covariates) = (summary.rows as f64, request.covariates.len() as f64);
         let learning = covariates.min(1.0) * rows * 2e-6 + covariates * rows.min(1e5) * 1e-6;
         targets * learning + rows * (interventions + 5.0) * 2e-7
+    }
+
+    fn working_columns(&self, request: &Request, _: &Summary) -> usize {
+        let versions = if request.covariates.is_empty() {
+            1
+        } else {
+            FOLDS
+        };
+        USUAL_COLUMNS
+            + versions
+                * if self.has_arms {
+                    25
+                } else {
+                    curve::MOST_FEATURES
+                }
     }
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted> {

@@ -10,7 +10,7 @@ mod validate;
 use std::sync::Arc;
 
 use super::instrument::{self, STRAIGHT_LINE};
-use super::{Estimator, Feature, Fitted, sieve, threshold};
+use super::{Estimator, Feature, Fitted, USUAL_COLUMNS, sieve, threshold};
 use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::control::Control;
 use crate::data::study::{Study, count_interventions};
@@ -19,7 +19,7 @@ use crate::notes::{Assumption, Findings, Neighbour, Step};
 use crate::program::Program;
 use crate::regression::basis::{Basis, SPLINE_LEVEL};
 use crate::regression::first_stage::FitFlow;
-use crate::regression::frame::{Frame, Learned, instruments_of, term_count};
+use crate::regression::frame::{Frame, Learned, causes_of, instruments_of, term_count};
 use crate::spec::{Assumptions, Belief, Request};
 use crate::{Result, threads};
 
@@ -194,6 +194,16 @@ impl Estimator for Convex {
             0.0
         };
         summary.rows as f64 * ((terms * terms) as f64 * 2e-10 + mediated + learning) + solves
+    }
+
+    fn working_columns(&self, request: &Request, summary: &Summary) -> usize {
+        let causes = causes_of(request).1.len();
+        let is_learned = usize::from(!request.covariates.is_empty());
+        // With fixed effects, the covariates' terms are written out to be absorbed.
+        let absorbed =
+            usize::from(!request.fixed_effects.is_empty()) * (2 * request.covariates.len() + 60);
+        let first_stage = 40 * (causes - 1) + 8 * term_count(instruments_of(request).1, summary);
+        USUAL_COLUMNS + first_stage + is_learned * (30 * causes + 4 * absorbed)
     }
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted> {

@@ -17,8 +17,10 @@ use crate::data::study::{Study, count_interventions};
 use crate::data::table::Summary;
 use crate::graph::query::Query;
 use crate::methods::nodes::{Capacity, Nodes};
-use crate::methods::{Estimator, Fitted};
+use crate::methods::{Estimator, Fitted, USUAL_COLUMNS};
 use crate::notes::{Assumption, RegressionSize, Setting, Warning};
+use crate::regression::crossfit::FOLDS;
+use crate::regression::frame::term_count;
 use crate::spec::Request;
 use estimate::{Estimate, MOST_UNDETERMINED};
 use nested::Nested;
@@ -71,6 +73,15 @@ impl Estimator for GFormula {
         let inputs = recipe.all_steps().iter().map(inputs).sum::<usize>() as f64;
         let interventions = count_interventions(request, summary) as f64;
         inputs * summary.rows as f64 * (1e-5 + 3e-7 * interventions)
+    }
+
+    fn working_columns(&self, _: &Request, summary: &Summary) -> usize {
+        // Each regression has its own predictions in every version, and labels are written out as indicators.
+        let used = self
+            .query
+            .graph
+            .names_of(self.recipe.used(&self.query).ones());
+        USUAL_COLUMNS + 6 * FOLDS * self.recipe.all_steps().len() + 4 * term_count(&used, summary)
     }
 
     fn takes_crossed_clusters(&self) -> bool {

@@ -172,11 +172,9 @@ impl<'a> Nested<'a> {
                     Some((chain, own)) => {
                         _ = chain.mean(scores, &[], 0, Some((own, influence, nearby)))?
                     }
-                    None => {
-                        add_products(influence, &scores, &regression.left_out);
-                        regression.add_nearby(nearby, set, &response)?;
-                    }
+                    None => add_products(influence, &scores, &regression.left_out),
                 }
+                regression.add_nearby(nearby, set, &coefficients, &response, self.weights)?;
             }
             response = regression.predict((version, Some(set)), &coefficients)?;
         }

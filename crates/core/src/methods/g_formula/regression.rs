@@ -1,18 +1,18 @@
 //! Least squares on splines and products, as a linear map that serves every intervention.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::regressors::{Regressors, Set};
 use super::terms::{SieveOrder, Terms};
 use crate::Result;
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::{Matrix, add_products, add_scaled, multiply};
+use crate::algebra::matrix::{Matrix, add_scaled, multiply};
 use crate::algebra::passes::{self, Rows};
 use crate::control::Control;
 use crate::data::sampling::Sampling;
 use crate::regression::basis::TOP_LEVEL;
 use crate::regression::jumps;
-use crate::regression::nearby::kernel;
+use crate::regression::nearby::Dosed;
 
 const ROWS_PER_TERM: f64 = 12.0;
 const MOST_TERMS: usize = 400;
@@ -78,7 +78,7 @@ impl<'a> Regression<'a> {
             control,
             weights,
         };
-        let has_doses = !fit.regressors.doses().is_empty() && !is_signed;
+        let has_doses = !fit.regressors.doses().is_empty();
         let mut moments = fit.moments(0, &positive, pilots)?;
         if has_doses {
             fit.regressors.jumps = fit.jumps(&moments, pilots.row(0), &positive)?;
@@ -88,7 +88,7 @@ impl<'a> Regression<'a> {
             moments = fit.moments(0, &positive, pilots)?;
         }
         let mut order = best_order(&fit.terms, &moments, effective).map(|level| level + 1);
-        if has_doses {
+        if has_doses && !is_signed {
             order = Terms::undersmoothed(order, effective);
         }
         fit.terms.keep(order);
@@ -134,16 +134,20 @@ impl<'a> Regression<'a> {
             &self.predict((0, None), &coefficients)?,
         );
         for dose in self.regressors.doses() {
-            let cuts = jumps::find(
-                &self.regressors.fitted(dose),
-                &residuals,
-                shares,
-                self.effective,
-                self.control,
-            )?;
+            let doses = self.regressors.fitted(dose);
+            let cuts = jumps::find(&self.dosed(&doses, &residuals, shares), self.control)?;
             all.extend(cuts.into_iter().map(|cut| (dose, cut)));
         }
         Ok(all)
+    }
+
+    fn dosed<'s>(&self, doses: &'s [f64], residuals: &'s [f64], shares: &'s [f64]) -> Dosed<'s> {
+        Dosed {
+            doses,
+            residuals,
+            shares,
+            observations: self.effective,
+        }
     }
 
     pub fn versions(&self) -> usize {
@@ -201,21 +205,39 @@ impl<'a> Regression<'a> {
     }
 
     /// Adds each row's part in what a local fit at each of the intervention's doses would add to a prediction.
-    pub fn add_nearby(&self, parts: &mut [f64], set: Set, residuals: &[f64]) -> Result<()> {
+    /// `shares` are the rows' own, before any reweighting.
+    pub fn add_nearby(
+        &self,
+        parts: &mut [f64],
+        set: Set,
+        coefficients: &[f64],
+        residuals: &[f64],
+        shares: &[f64],
+    ) -> Result<()> {
         for dose in self.regressors.doses() {
             let (doses, asked) = (
                 self.regressors.fitted(dose),
                 self.regressors.asked(dose, Some(set)),
             );
-            let mut left = kernel(&doses, asked, &self.weights, self.effective);
-            let mut masses = left.clone();
+            let curve = |values: &[f64]| {
+                self.terms
+                    .evaluate(&self.regressors.along(dose, values))
+                    .combine(coefficients)
+            };
+            let mut masses = self.dosed(&doses, residuals, shares).kernel(asked, curve);
             multiply(&mut masses, &self.weights);
-            add_scaled(
-                &mut left,
-                -1.0,
-                &self.predict((0, None), &self.solve((0, None), &masses)?)?,
-            );
-            add_products(parts, &left, residuals);
+            let fitted = self.predict((0, None), &self.solve((0, None), &masses)?)?;
+            let total: f64 = masses.iter().sum();
+            for (part, mass, fitted, weight, residual, share) in izip!(
+                &mut *parts,
+                masses,
+                fitted,
+                &self.weights,
+                residuals,
+                shares
+            ) {
+                *part += (mass - fitted * weight) * residual / (total * share);
+            }
         }
         Ok(())
     }

@@ -103,6 +103,17 @@ impl Regressors<'_> {
         )
     }
 
+    /// Points at which one input takes these values, and all else is at its mean.
+    pub fn along(&self, input: usize, values: &[f64]) -> Matrix {
+        let mut points = Matrix::zeros(self.parts().covariates.end, values.len());
+        points.row_mut(input).copy_from_slice(values);
+        for (&(of, cut), row) in self.jumps.iter().zip(self.inputs.len()..) {
+            let is_above = above(points.row(of), cut);
+            points.row_mut(row).copy_from_slice(&is_above);
+        }
+        points
+    }
+
     /// The dose that an intervention gives one input.
     pub fn asked(&self, input: usize, set: Option<Set>) -> f64 {
         let dose = set
@@ -227,14 +238,20 @@ impl<'a> Learner<'a> {
     fn covariates(&self, link: &Link, learns: bool) -> (NodeSet, NodeSet) {
         let (graph, treatments) = (&self.query.graph, self.query.treatment_set());
         let stays = |input: &&Input| (input.fitted, input.asked) == (Origin::Own, Origin::Own);
-        let inputs = link
-            .inputs
-            .iter()
-            .filter(|_| learns && link.inner.is_empty());
-        let own =
-            &graph.set(inputs.filter(stays).map(|input| input.node)) & &graph.all_but(&treatments);
+        let own = graph.set(link.inputs.iter().filter(stays).map(|input| input.node));
+        let own = &own & &graph.all_but(&treatments);
         let baseline = &own & &graph.all_but(&graph.descendants(&treatments));
-        (own, baseline)
+        if learns && link.inner.is_empty() {
+            return (own, baseline);
+        }
+        // Reweighting changes the law of the graph's own nodes, and leaves that of the covariates alone.
+        let covariates = &self.study.request.covariates;
+        let baseline = graph.set(
+            baseline
+                .ones()
+                .filter(|&node| covariates.iter().any(|name| name == graph.name(node))),
+        );
+        (baseline.clone(), baseline)
     }
 
     fn predict(&mut self, values: &[f64], from: &NodeSet) -> Result<Feature> {
@@ -261,7 +278,7 @@ impl<'a> Learner<'a> {
         Ok(self.features[&key].clone())
     }
 
-    /// `response` is typical of what the link will regress. Where rows are reweighted, nothing is learned.
+    /// `response` is typical of what the link will regress.
     pub fn regressors(
         &mut self,
         link: &Link,

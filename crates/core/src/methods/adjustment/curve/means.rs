@@ -8,7 +8,6 @@ use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::methods::adjustment::arms::indicator;
 use crate::methods::adjustment::score::{Means, Score, Span};
-use crate::regression::nearby::kernel;
 use crate::spec::{Assignment, Population};
 use crate::{Result, refuse};
 
@@ -148,8 +147,14 @@ impl Curve<'_> {
                 continue;
             }
             let shares = terms.on_curve(dose, &sampling.weights);
-            let (doses, asked) = (self.lines.row(line), dose.unit.to_standard(asked));
-            let kernel = kernel(doses, asked, &shares, sampling.effective);
+            let curve = |doses: &[f64]| {
+                terms
+                    .along(point, line, doses)
+                    .combine(&self.coefficients[0])
+            };
+            let kernel = self
+                .dosed(line, &shares)
+                .kernel(dose.unit.to_standard(asked), curve);
             let fitted =
                 self.representer(&self.residuals.apply(&product(&kernel, &sampling.weights)));
             parts.resize(kernel.len(), 0.0);

@@ -21,6 +21,7 @@ use crate::data::variables::Unit;
 use crate::notes::Assumption;
 use crate::regression::crossfit::Predictions;
 use crate::regression::jumps;
+use crate::regression::nearby::Dosed;
 use crate::spec::{Population, Response};
 use crate::{Error, Result, refuse};
 use partial::Partialler;
@@ -28,7 +29,7 @@ use terms::{OBSERVATIONS_PER_TERM, Terms};
 
 const MODIFIERS: usize = 3;
 const MOST_MODIFIED: usize = 10;
-const MOST_FEATURES: usize = 100;
+pub const MOST_FEATURES: usize = 100;
 const MOST_DOUBLINGS: u32 = 2;
 
 pub struct Curve<'a> {
@@ -146,16 +147,20 @@ impl<'a> Curve<'a> {
         for (line, dose) in doses.filter(|_| !self.is_stated && !study.request.estimand.is_slope())
         {
             let shares = self.terms.on_curve(dose, &sampling.weights);
-            let cuts = jumps::find(
-                self.lines.row(line),
-                &self.errors,
-                &shares,
-                sampling.effective,
-                control,
-            )?;
+            let cuts = jumps::find(&self.dosed(line, &shares), control)?;
             all.extend(cuts.into_iter().map(|cut| (line, cut)));
         }
         Ok(all)
+    }
+
+    /// `shares` are [`Terms::on_curve`].
+    fn dosed<'s>(&'s self, line: usize, shares: &'s [f64]) -> Dosed<'s> {
+        Dosed {
+            doses: self.lines.row(line),
+            residuals: &self.errors,
+            shares,
+            observations: self.data.sampling.effective,
+        }
     }
 
     fn lacks(&self, richer: &Terms) -> Result<bool> {

@@ -196,6 +196,19 @@ impl Terms {
             .column(0)
     }
 
+    /// At an intervention, with one dose taking each of these `values` in standard units.
+    pub fn along(&self, point: &[f64], line: usize, values: &[f64]) -> Matrix {
+        let (moved, mut points) = (
+            &self.doses[line],
+            Matrix::from_points(point.len(), &vec![point; values.len()]),
+        );
+        izip!(points.row_mut(moved.treatment), values)
+            .for_each(|(own, &value)| *own = moved.unit.to_user(value, false));
+        self.evaluate(&points, |dose, value| {
+            dose.unit.to_standard(dose.clamp(value))
+        })
+    }
+
     /// The rows' shares, with zeros for those that say nothing of this dose's curve.
     pub fn on_curve(&self, dose: &Dose, shares: &[f64]) -> Vec<f64> {
         let rows = izip!(self.taken.row(dose.treatment), &self.is_fitted, shares);
