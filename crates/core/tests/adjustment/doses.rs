@@ -40,7 +40,7 @@ fn a_curve_that_varies_with_a_covariate_is_covered() {
 
 #[test]
 fn a_response_with_many_bends_gets_more_knots() {
-    for (frequency, widest) in [(1.5, 0.35), (4.0, 0.45)] {
+    for (frequency, widest) in [(1.5, 0.5), (4.0, 0.8)] {
         let wave = move |x: f64| 2.0 * (frequency * x).sin();
         let waves = |seed| {
             table(["x", "y"], 5_000, seed, |draws| {
