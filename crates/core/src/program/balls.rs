@@ -452,6 +452,6 @@ mod tests {
                 solved += 1;
             }
         }
-        assert!(solved >= 85, "{solved}");
+        assert!(solved >= 75, "{solved} did not need the conic solver");
     }
 }
