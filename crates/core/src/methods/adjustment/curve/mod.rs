@@ -31,6 +31,7 @@ const MODIFIERS: usize = 3;
 const MOST_MODIFIED: usize = 10;
 pub const MOST_FEATURES: usize = 100;
 const MOST_DOUBLINGS: u32 = 2;
+const AKAIKE: f64 = 2.0;
 
 pub struct Curve<'a> {
     data: &'a Data<'a>,
@@ -97,9 +98,9 @@ impl Regressors {
     }
 }
 
-/// Akaike's criterion, for `extra` terms that lower the residual variance from `before` to `after`.
-fn is_favoured(data: &Data, extra: usize, before: f64, after: f64) -> bool {
-    extra > 0 && data.sampling.effective * (before - after) > 2.0 * extra as f64 * after
+/// Whether `extra` terms that lower the residual variance from `before` to `after` pay this `price` each.
+fn is_favoured(data: &Data, price: f64, extra: usize, before: f64, after: f64) -> bool {
+    extra > 0 && data.sampling.effective * (before - after) > price * extra as f64 * after
 }
 
 fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
@@ -107,8 +108,8 @@ fn product(left: &[f64], right: &[f64]) -> Vec<f64> {
 }
 
 impl<'a> Curve<'a> {
-    /// The knots are doubled for as long as Akaike's criterion favours it. They are never made fewer,
-    /// since a bend that is too slight to detect can still bias a stiffer curve.
+    /// The knots are doubled for as long as Schwarz's criterion favours it; Akaike's would chase noise in one
+    /// straight line in ten. They are never made fewer, since a bend too slight to detect can still bias a curve.
     pub fn fit(data: &'a Data, response: Response, population: Population) -> Result<Self> {
         let terms = |doublings, jumps: &[_]| {
             let mut terms = Terms::of(data, response, population, doublings)?;
@@ -183,7 +184,13 @@ impl<'a> Curve<'a> {
         let left = Cholesky::empty(&gram, gram.diagonal())
             .with(0..count)
             .unexplained(count);
-        Ok(is_favoured(self.data, extra, gram[(count, count)], left))
+        Ok(is_favoured(
+            self.data,
+            sampling.effective.ln(),
+            extra,
+            gram[(count, count)],
+            left,
+        ))
     }
 
     fn of_terms(
@@ -299,7 +306,7 @@ impl<'a> Curve<'a> {
                     .with(0..count)
                     .unexplained(size)
             };
-            if !is_favoured(data, bends.len(), left(sizes.len()), left(size)) {
+            if !is_favoured(data, AKAIKE, bends.len(), left(sizes.len()), left(size)) {
                 continue;
             }
             for Regressors(all) in &mut versions {
