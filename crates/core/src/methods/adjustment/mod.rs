@@ -81,13 +81,11 @@ impl Estimator for Adjustment {
         } else {
             FOLDS
         };
-        USUAL_COLUMNS
-            + versions
-                * if self.has_arms {
-                    25
-                } else {
-                    curve::MOST_FEATURES
-                }
+        let of_each = match self.has_arms {
+            true => 25,
+            false => curve::MOST_FEATURES,
+        };
+        USUAL_COLUMNS + versions * of_each
     }
 
     fn fit(&self, study: &Study, control: &Control) -> Result<Fitted> {

@@ -41,8 +41,9 @@ pub struct Curve<'a> {
     modifiers: Vec<(usize, Arc<[f64]>)>,
     /// The lines and flags, at each row's own treatment.
     lines: Matrix,
-    /// What the covariates leave of the features, which are the terms and then the modified ones; and what the whole fit leaves of the outcome.
+    /// What the covariates leave of the features: the terms, and then the modified ones.
     residuals: Matrix,
+    /// What the whole fit leaves of the outcome.
     errors: Vec<f64>,
     gram: Matrix,
     /// The features' variances before anything was taken out.
@@ -135,20 +136,13 @@ impl<'a> Curve<'a> {
 
     /// A stated response has none, and an average slope counts a jump best through the curve.
     fn jumps(&self) -> Result<Vec<(usize, f64)>> {
-        let (
-            Data {
-                sampling,
-                study,
-                control,
-                ..
-            },
-            mut all,
-        ) = (self.data, Vec::new());
-        let doses = self.terms.doses.iter().enumerate();
-        for (line, dose) in doses.filter(|_| !self.is_stated && !study.request.estimand.is_slope())
-        {
-            let shares = self.terms.on_curve(dose, &sampling.weights);
-            let cuts = jumps::find(&self.dosed(line, &shares), control)?;
+        if self.is_stated || self.data.study.request.estimand.is_slope() {
+            return Ok(Vec::new());
+        }
+        let mut all = Vec::new();
+        for (line, dose) in self.terms.doses.iter().enumerate() {
+            let shares = self.terms.on_curve(dose, &self.data.sampling.weights);
+            let cuts = jumps::find(&self.dosed(line, &shares), self.data.control)?;
             all.extend(cuts.into_iter().map(|cut| (line, cut)));
         }
         Ok(all)
