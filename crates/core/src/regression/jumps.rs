@@ -1,8 +1,8 @@
 //! Where a dose response jumps, as it does at a threshold of eligibility. A spline would ring far to either side.
 //!
 //! Every cut between two doses is scored against a rich spline, so that a steep bend is not taken for a jump. A jump
-//! costs two parameters at Schwarz's price, its place and its size (Yao 1988). One too small to pay is left to
-//! [`super::nearby`].
+//! costs 3 log n, as in the modified BIC of Zhang and Siegmund (2007): a place is learned at rate n, so it costs twice
+//! what a size does. One too small to pay is left to [`super::nearby`].
 
 use itertools::{Itertools, izip};
 
@@ -80,7 +80,7 @@ pub fn find(dosed: &Dosed, control: &Control) -> Result<Vec<f64>> {
             }
         }
         let left = factor.unexplained(count) - best.0;
-        if observations * best.0 <= 2.0 * observations.ln() * left.max(0.0) {
+        if observations * best.0 <= 3.0 * observations.ln() * left.max(0.0) {
             break;
         }
         cuts.push(best.1);

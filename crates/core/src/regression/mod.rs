@@ -2,6 +2,7 @@
 
 pub mod basis;
 mod boosting;
+pub mod correction;
 mod covariate_factor;
 pub mod covariates;
 pub mod crossfit;

@@ -1,8 +1,8 @@
 //! A local fit at the dose that is asked about, for what a spline smooths over.
 //!
 //! A spline rounds off a kink and rings around a small jump, and neither shows in its standard error. Adding the mean
-//! residual of the nearest rows (Tukey's twicing) gives an estimate that is noisier and less biased. An interval holds
-//! that estimate's interval too.
+//! residual of the nearest rows (Tukey's twicing) gives an estimate that is noisier and less biased. That is a
+//! [`super::correction`].
 //!
 //! The data show how much a response bends, but not how sharply. So the window is the one of least squared error if
 //! all the fitted bend were one kink at this dose. With a triangular kernel of half-width h, a change of slope Δ and a
@@ -76,17 +76,6 @@ impl Dosed<'_> {
         let line = Cholesky::empty(&gram, gram.diagonal()).with(0..2);
         line.unexplained(3) / line.unexplained(2)
     }
-}
-
-/// What the local fit adds to an estimate, and each row's influence on the sum. `parts` are the residuals times what
-/// the regression leaves of the [`Dosed::kernel`].
-pub fn corrected(influence: &[f64], parts: &[f64], shares: &[f64]) -> (f64, Vec<f64>) {
-    (
-        dot(parts, shares),
-        izip!(influence, parts)
-            .map(|(own, part)| own + part)
-            .collect(),
-    )
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use super::score::{Means, Score, Span};
 use super::{Data, attrition, odds_ratio};
 use crate::algebra::matrix::dot;
 use crate::data::study::{Coded, find_level};
+use crate::regression::correction::Correction;
 use crate::regression::crossfit::Predictions;
 use crate::spec::{Assignment, MissingOutcomes, Population};
 use crate::{Result, refuse};
@@ -230,7 +231,7 @@ impl<'a> Arms<'a> {
             },
             unknown: arms
                 .iter()
-                .map(|(_, weighting)| data.unknown(weighting).value())
+                .map(|(_, weighting)| data.unknown(weighting).value)
                 .fold(0.0, f64::max),
             versus: versus.and_then(|_| spans.pop()),
             at: spans.remove(0),
@@ -374,34 +375,35 @@ impl Data<'_> {
         let (size, known_size) = (dot(members, weights), dot(known, weights));
         let total =
             |a: &[f64], b: &[f64]| izip!(a, b, weights).map(|(a, b, w)| a * b * w).sum::<f64>();
-        // Cells' means leave nothing to correct.
-        let correction = |version: usize| match self.learners.cells() {
-            Some(_) => 0.0,
-            None => total(&k[version], &regression.residuals[version]),
+        let of_version = |version: usize| {
+            let (k, residuals, fitted) = (
+                &k[version],
+                &regression.residuals[version],
+                &regression.fitted[version],
+            );
+            // Cells' means leave nothing to correct.
+            let correction = match self.learners.cells() {
+                Some(_) => 0.0,
+                None => total(k, residuals),
+            };
+            let value = (total(known, fitted) + correction) / size;
+            let shift = if known_size > 0.0 {
+                correction / known_size
+            } else {
+                0.0
+            };
+            let rows = izip!(k, residuals, known, fitted, members);
+            let influence = rows.map(|(k, residual, known, fitted, member)| {
+                (k * (residual - shift) + known * (fitted + shift) - member * value) / size
+            });
+            (value, influence.collect_vec())
         };
-        let values = self.of_versions(|version| {
-            (total(known, &regression.fitted[version]) + correction(version)) / size
-        });
-        let shift = if known_size > 0.0 {
-            correction(0) / known_size
-        } else {
-            0.0
-        };
-        let rows = izip!(
-            &k[0],
-            &regression.residuals[0],
-            known,
-            &regression.fitted[0],
-            members
-        );
-        let influence = rows.map(|(k, residual, known, fitted, member)| {
-            (k * (residual - shift) + known * (fitted + shift) - member * values[0]) / size
-        });
+        let (value, influence) = of_version(0);
+        let quarters = (1..self.learners.versions()).map(of_version);
         Score {
-            values,
-            nearby: Vec::new(),
-            influence: influence.collect(),
+            drift: Correction::of_drift((value, &influence), quarters),
             k: k[0].iter().map(|k| k / size).collect(),
+            ..Score::new(value, influence)
         }
     }
 

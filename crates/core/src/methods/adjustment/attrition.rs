@@ -49,11 +49,11 @@ pub fn trimmed(data: &Data, arms: &[(Rc<Arm>, Weighting)]) -> Result<Vec<Span>> 
         .iter()
         .map(|&arm| mean_of(data, arm, |_| 1.0, 0.0, [0.0, 1.0]))
         .try_collect()?;
-    let middle = |span: &Span| span.lower.value() + span.upper.value();
+    let middle = |span: &Span| span.lower.value + span.upper.value;
     let worse = usize::from(middle(&seen[1]) < middle(&seen[0]));
     let (always, [least, greatest]) = (&seen[worse], data.range);
     let constant = |value| Score::constant(value, data.outcome.len());
-    if always.lower.values.iter().any(|&share| share <= 0.0) {
+    if always.lower.value <= 0.0 {
         return Ok(vec![
             Span {
                 lower: constant(least),
@@ -80,7 +80,7 @@ pub fn trimmed(data: &Data, arms: &[(Rc<Arm>, Weighting)]) -> Result<Vec<Span>> 
     let (outcomes, mut weights): (Vec<f64>, Vec<f64>) = rows.map(|(y, k, w)| (*y, k * w)).unzip();
     let total: f64 = weights.iter().sum();
     weights.iter_mut().for_each(|weight| *weight /= total);
-    let kept = (always.lower.value() / seen[1 - worse].upper.value()).min(1.0);
+    let kept = (always.lower.value / seen[1 - worse].upper.value).min(1.0);
     let cut = |share, otherwise| {
         if outcomes.is_empty() {
             otherwise

@@ -4,7 +4,7 @@ use crate::control::Control;
 use crate::data::sampling::Sampling;
 use crate::data::study::{Study, find_level};
 use crate::data::table::MISSING_LABEL;
-use crate::regression::crossfit::{Crossfit, FOLDS};
+use crate::regression::crossfit::Crossfit;
 use crate::spec::Estimand;
 use crate::{Result, refuse, threads};
 
@@ -83,11 +83,5 @@ impl<'a> Data<'a> {
         work: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         threads::each(self.learners.versions(), work)
-    }
-
-    /// A score's values. With nothing learned, the quarters agree with the whole.
-    pub fn of_versions(&self, value: impl Fn(usize) -> f64) -> [f64; FOLDS] {
-        let values: Vec<f64> = (0..self.learners.versions()).map(value).collect();
-        std::array::from_fn(|version| values[version % values.len()])
     }
 }

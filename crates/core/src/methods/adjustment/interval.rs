@@ -6,7 +6,7 @@ use super::Data;
 use super::score::{Means, Score, Span};
 use crate::algebra::critical::critical_value;
 use crate::data::jackknife::Jackknife;
-use crate::regression::nearby;
+use crate::regression::correction::reaches;
 use crate::spec::{Assignment, ConfounderShares, Effect, Range, Status};
 
 const LOWER: f64 = -1.0;
@@ -25,7 +25,7 @@ impl Span {
 impl Data<'_> {
     /// One end of the interval: the score, its sampling margin, and the allowances.
     pub fn interval_end(&self, span: &Span, side: f64, parameters: usize) -> f64 {
-        span.end(side).value() + self.beyond(span, side, parameters).iter().sum::<f64>()
+        span.end(side).value + self.beyond(span, side, parameters).iter().sum::<f64>()
     }
 
     /// How far one end lies from its score: for sampling error, and for what the learners and the curve missed.
@@ -43,13 +43,12 @@ impl Data<'_> {
             let half = critical * critical * growth / 2.0;
             half + half.hypot(critical * error.value)
         };
-        let (own, mut missed) = (margin(&score.influence), score.allowance(side));
-        if !score.nearby.is_empty() {
-            let (correction, influence) =
-                nearby::corrected(&score.influence, &score.nearby, &self.sampling.weights);
-            missed += side * (side * correction + margin(&influence) - own).max(0.0);
-        }
-        [side * own, missed]
+        reaches(
+            &score.influence,
+            &[&score.drift, &score.nearby],
+            side,
+            margin,
+        )
     }
 
     /// How fast the estimate's variance would grow if the truth lay further to this side. It matters where
@@ -94,12 +93,12 @@ impl Data<'_> {
             &everyone,
             &self.sampling.weights,
         );
-        let scale = (noise.value() * weights.value()).sqrt();
+        let scale = (noise.value * weights.value).sqrt();
         if scale == 0.0 {
             return Score::constant(0.0, everyone.len());
         }
-        let halves = noise.times(scale / noise.value() / 2.0);
-        halves.plus(scale / weights.value() / 2.0, &weights)
+        let halves = noise.times(scale / noise.value / 2.0);
+        halves.plus(scale / weights.value / 2.0, &weights)
     }
 
     pub fn effect(
@@ -131,9 +130,9 @@ impl Data<'_> {
                 };
                 [at(LOWER), at(UPPER)]
             };
-            bounds = ratio(&|span, side| span.end(side).value());
+            bounds = ratio(&|span, side| span.end(side).value);
             interval = ratio(&interval_end);
-            let stretched = ratio(&|span, side| span.end(side).value() + beyond(span, side)[1]);
+            let stretched = ratio(&|span, side| span.end(side).value + beyond(span, side)[1]);
             drift = [0, 1].map(|end| {
                 if stretched[end] == bounds[end] {
                     0.0
@@ -143,7 +142,7 @@ impl Data<'_> {
             });
         } else {
             let span = confounded(means.difference());
-            bounds = [span.lower.value(), span.upper.value()];
+            bounds = [span.lower.value, span.upper.value];
             let parts = [LOWER, UPPER].map(|side| beyond(&span, side));
             interval = [0, 1].map(|end| bounds[end] + parts[end][0] + parts[end][1]);
             drift = parts.map(|[_, missed]| missed);

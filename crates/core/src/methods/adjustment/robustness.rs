@@ -41,12 +41,12 @@ pub fn of(
     let scale = data.bias_scale(&span, &means.noise);
     let parameters = means.parameters;
     drop(means);
-    if scale.value() <= 0.0 {
+    if scale.value <= 0.0 {
         return Ok(None);
     }
-    let estimate = 0.0_f64.max(span.lower.value()).min(span.upper.value());
+    let estimate = 0.0_f64.max(span.lower.value).min(span.upper.value);
     let side = if estimate > 0.0 { -1.0 } else { 1.0 };
-    let enough = estimate.abs() / scale.value();
+    let enough = estimate.abs() / scale.value;
     let clearance = |part: f64| {
         let widened = Span::widened(span.clone(), part * enough, &scale);
         -side * data.interval_end(&widened, side, parameters)
@@ -55,7 +55,7 @@ pub fn of(
     Ok(Some(Robustness {
         effect: data.study.at.len() - 1,
         estimate,
-        bias_scale: scale.value(),
+        bias_scale: scale.value,
         value: robustness_value(enough * enough),
         interval_value: robustness_value((enough * falling_root(clearance, -1.0)).powi(2)),
         e_value: plain.bounds.filter(|_| is_risk_ratio).and_then(e_value),

@@ -3,14 +3,15 @@
 use itertools::izip;
 
 use crate::algebra::matrix::{add_scaled, dot};
-use crate::regression::crossfit::{FOLDS, allowance};
+use crate::regression::correction::Correction;
 
 #[derive(Debug, Clone)]
 pub struct Score {
-    /// The estimate, and then the same with the learners of each quarter.
-    pub values: [f64; FOLDS],
-    /// Each row's part in what a local fit at a dose would add. Empty if there is no dose.
-    pub nearby: Vec<f64>,
+    pub value: f64,
+    /// For the learners' bias.
+    pub drift: Correction,
+    /// What a local fit at a dose would add.
+    pub nearby: Correction,
     /// The estimate errs by the weighted mean of these.
     pub influence: Vec<f64>,
     /// Each row's weight on its outcome: the Riesz representer.
@@ -18,13 +19,18 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn constant(value: f64, rows: usize) -> Self {
+    pub fn new(value: f64, influence: Vec<f64>) -> Self {
         Self {
-            values: [value; FOLDS],
-            nearby: Vec::new(),
-            influence: vec![0.0; rows],
-            k: vec![0.0; rows],
+            value,
+            drift: Correction::default(),
+            nearby: Correction::default(),
+            k: vec![0.0; influence.len()],
+            influence,
         }
+    }
+
+    pub fn constant(value: f64, rows: usize) -> Self {
+        Self::new(value, vec![0.0; rows])
     }
 
     /// The mean of `values` among a population, each row counting by its entry of `members`.
@@ -40,29 +46,14 @@ impl Score {
             / size;
         let influence =
             izip!(values, members).map(|(value, member)| member * (value - mean) / size);
-        Self {
-            values: [mean; FOLDS],
-            nearby: Vec::new(),
-            influence: influence.collect(),
-            k: vec![0.0; weights.len()],
-        }
-    }
-
-    pub fn value(&self) -> f64 {
-        self.values[0]
-    }
-
-    /// What to add to the end on this `side`, −1 or 1, for what the learners missed.
-    pub fn allowance(&self, side: f64) -> f64 {
-        side * (side * allowance(self.values[0], &self.values[1..])).max(0.0)
+        Self::new(mean, influence.collect())
     }
 
     /// `self + factor * other`.
     pub fn plus(mut self, factor: f64, other: &Self) -> Self {
-        add_scaled(&mut self.values, factor, &other.values);
-        self.nearby
-            .resize(self.nearby.len().max(other.nearby.len()), 0.0);
-        add_scaled(&mut self.nearby, factor, &other.nearby);
+        self.value += factor * other.value;
+        self.drift.add(factor, &other.drift);
+        self.nearby.add(factor, &other.nearby);
         add_scaled(&mut self.influence, factor, &other.influence);
         add_scaled(&mut self.k, factor, &other.k);
         self
@@ -73,21 +64,16 @@ impl Score {
     }
 
     pub fn shifted(mut self, by: f64) -> Self {
-        self.values.iter_mut().for_each(|value| *value += by);
+        self.value += by;
         self
     }
 
     /// A quotient, by the delta method.
     pub fn over(&self, divisor: &Self) -> Self {
-        let mut quotient = self.times(divisor.value().recip());
-        let ratio = quotient.value();
-        add_scaled(
-            &mut quotient.influence,
-            -ratio / divisor.value(),
-            &divisor.influence,
-        );
-        quotient.values =
-            std::array::from_fn(|version| self.values[version] / divisor.values[version]);
+        let mut quotient = self.times(divisor.value.recip());
+        let factor = -quotient.value / divisor.value;
+        add_scaled(&mut quotient.influence, factor, &divisor.influence);
+        quotient.drift.add(factor, &divisor.drift);
         quotient
     }
 }

@@ -7,7 +7,7 @@ use super::Instrument;
 use super::score::Score;
 use crate::algebra::matrix::dot;
 use crate::control::Control;
-use crate::regression::crossfit::{Crossfit, Predictions, allowance};
+use crate::regression::crossfit::{Crossfit, Predictions};
 use crate::{Result, refuse};
 
 /// Rows with less chance than this of either arm count in proportion to that chance, so that no weight
@@ -95,17 +95,15 @@ impl Instrument for Arms<'_> {
             };
             values.iter().enumerate().map(score).collect()
         };
-        let mut influence = scores(0);
-        let value = dot(&influence, self.weights);
-        izip!(&mut influence, &self.tilts)
-            .for_each(|(score, tilt)| *score -= value * tilt / self.kept);
-        let quarters =
-            (1..self.crossfit.versions()).map(|version| dot(&scores(version), self.weights));
-        Ok(Score {
-            allowance: allowance(value, &quarters.collect::<Vec<_>>()),
-            unseen: 0.0,
-            value,
-            influence,
-        })
+        let of_version = |version| {
+            let mut influence = scores(version);
+            let value = dot(&influence, self.weights);
+            izip!(&mut influence, &self.tilts)
+                .for_each(|(score, tilt)| *score -= value * tilt / self.kept);
+            (value, influence)
+        };
+        Ok(Score::of_versions(
+            (0..self.crossfit.versions()).map(of_version),
+        ))
     }
 }

@@ -141,8 +141,8 @@ impl<'a> Ratios<'a> {
         let (least, most) = possible
             .filter(|_| self.treatment.is_two_valued && self.outcome.is_two_valued)
             .unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
-        let stretched = (top.value + top.allowance) / (bottom.value + bottom.allowance);
-        let has_learners = top.allowance != 0.0 || bottom.allowance != 0.0;
+        let stretched = (top.value + top.drift.value) / (bottom.value + bottom.drift.value);
+        let has_learners = !(top.drift.is_none() && bottom.drift.is_none());
         Quotient {
             estimate: (top.value / bottom.value).clamp(least, most),
             ends: [lower.max(least), upper.min(most)],

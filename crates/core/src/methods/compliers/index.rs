@@ -10,7 +10,7 @@ use super::score::Score;
 use crate::Result;
 use crate::algebra::matrix::{add_products, add_scaled, dot};
 use crate::control::Control;
-use crate::regression::crossfit::{Crossfit, allowance};
+use crate::regression::crossfit::Crossfit;
 use crate::regression::fixed_effects::Span;
 
 /// What takes the covariates and fixed effects out of a variable.
@@ -108,28 +108,28 @@ impl Instrument for Index<'_> {
     /// A fitted index adds the first stage's noise to the error, which keeps the test valid with many weak
     /// instruments and with effects that differ between them (Evdokimov and Kolesár 2018; Yap 2024).
     fn score(&self, values: &[f64], control: &Control) -> Result<Score> {
-        let (controls, k) = (&self.controls, self.k());
-        let mut residuals = controls.residuals(values, control)?;
-        let moments: Vec<f64> = izip!(&self.ks, &residuals)
-            .map(|(k, residual)| controls.moment(k, residual))
-            .collect();
+        let (controls, residuals) = (&self.controls, self.controls.residuals(values, control)?);
         // The score's own value is no part of its error, and is zero for the ratio under test.
-        let slope = moments[0] / self.variance().max(f64::MIN_POSITIVE);
-        let mut influence = vec![0.0; values.len()];
+        let slope = |k: &[f64], residuals: &[f64]| {
+            controls.moment(k, residuals) / controls.moment(k, k).max(f64::MIN_POSITIVE)
+        };
+        let mut of_first_stage = vec![0.0; values.len()];
         if let Some((leave_out, noise)) = &self.first_stage {
             let mut echoes = leave_out.echoes(&residuals[0], control)?;
-            add_scaled(&mut echoes, -slope, k);
-            add_products(&mut influence, &echoes, noise);
+            add_scaled(&mut echoes, -slope(self.k(), &residuals[0]), self.k());
+            add_products(&mut of_first_stage, &echoes, noise);
         }
-        add_scaled(&mut residuals[0], -slope, k);
-        add_products(&mut influence, k, &residuals[0]);
-        let mean = dot(&influence, controls.weights);
-        influence.iter_mut().for_each(|part| *part -= mean);
-        Ok(Score {
-            value: moments[0],
-            allowance: allowance(moments[0], &moments[1..]),
-            unseen: 0.0,
-            influence,
-        })
+        let of_version = |(k, mut residuals): (&Vec<f64>, Vec<f64>)| {
+            let (value, slope) = (controls.moment(k, &residuals), slope(k, &residuals));
+            let mut influence = of_first_stage.clone();
+            add_scaled(&mut residuals, -slope, k);
+            add_products(&mut influence, k, &residuals);
+            let mean = dot(&influence, controls.weights);
+            influence.iter_mut().for_each(|part| *part -= mean);
+            (value, influence)
+        };
+        Ok(Score::of_versions(
+            izip!(&self.ks, residuals).map(of_version),
+        ))
     }
 }

@@ -5,6 +5,7 @@ use itertools::izip;
 use crate::algebra::critical::critical_value;
 use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::data::jackknife::Jackknife;
+use crate::regression::correction::Correction;
 
 const EVERYTHING: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 
@@ -12,8 +13,8 @@ const EVERYTHING: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 #[derive(Clone)]
 pub struct Score {
     pub value: f64,
-    /// How far from `value` the learners' bias may leave the truth.
-    pub allowance: f64,
+    /// For the learners' bias.
+    pub drift: Correction,
     /// Each row's part in its error.
     pub influence: Vec<f64>,
     /// Variance that the rows cannot show: that of rare events which happened not to occur.
@@ -21,50 +22,56 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn times(mut self, factor: f64) -> Self {
-        self.influence.iter_mut().for_each(|part| *part *= factor);
+    /// From the estimate and its influences in each of the learners' versions.
+    pub fn of_versions(mut versions: impl ExactSizeIterator<Item = (f64, Vec<f64>)>) -> Self {
+        let (value, influence) = versions.next().expect("there is a version");
         Self {
-            value: factor * self.value,
-            allowance: factor * self.allowance,
-            unseen: factor * factor * self.unseen,
-            ..self
+            drift: Correction::of_drift((value, &influence), versions),
+            unseen: 0.0,
+            value,
+            influence,
         }
+    }
+
+    pub fn times(&self, factor: f64) -> Self {
+        Self::of_versions([(0.0, vec![0.0; self.influence.len()])].into_iter()).plus(factor, self)
     }
 
     pub fn plus(mut self, factor: f64, other: &Self) -> Self {
         add_scaled(&mut self.influence, factor, &other.influence);
-        Self {
-            value: self.value + factor * other.value,
-            allowance: self.allowance + factor * other.allowance,
-            unseen: self.unseen + factor * factor * other.unseen,
-            ..self
-        }
+        self.drift.add(factor, &other.drift);
+        self.value += factor * other.value;
+        self.unseen += factor * factor * other.unseen;
+        self
     }
 
     /// The least range that holds every r for which `self − r · divisor` does not differ significantly from zero,
-    /// with the allowances or without. With one instrument that is the Anderson-Rubin set, so it stays valid however
+    /// with the drift corrected or not. With one instrument that is the Anderson-Rubin set, so it stays valid however
     /// weak the instrument is.
     pub fn over(&self, divisor: &Self, jackknife: &Jackknife, confidence: f64) -> (f64, f64) {
-        let pairs = [
-            (self.value, divisor.value),
-            (
-                self.value + self.allowance,
-                divisor.value + divisor.allowance,
-            ),
-        ];
-        if jackknife.degrees_of_freedom == 0.0 || pairs[0].1 * pairs[1].1 <= 0.0 {
+        let both = [self, divisor];
+        let corrected = both.map(|score| score.value + score.drift.value);
+        if jackknife.degrees_of_freedom == 0.0 || divisor.value * corrected[1] <= 0.0 {
             return EVERYTHING;
         }
         let critical = critical_value((1.0 - confidence) / 2.0, jackknife.degrees_of_freedom);
         let mut hull = (f64::INFINITY, f64::NEG_INFINITY);
-        for mut covariance in jackknife.covariances(&[&self.influence, &divisor.influence]) {
-            izip!(0.., [self, divisor])
-                .for_each(|(at, score)| covariance[(at, at)] += score.unseen);
-            let spread = covariance.map(|entry| entry * critical * critical);
-            for (lower, upper) in pairs.map(|pair| fieller(pair, &spread)) {
+        let mut hold = |values: [f64; 2], influences: [&[f64]; 2]| {
+            for mut covariance in jackknife.covariances(&influences) {
+                izip!(0.., both).for_each(|(at, score)| covariance[(at, at)] += score.unseen);
+                let (lower, upper) = fieller(
+                    values.into(),
+                    &covariance.map(|entry| entry * critical * critical),
+                );
                 hull = (hull.0.min(lower), hull.1.max(upper));
             }
-        }
+        };
+        hold(
+            both.map(|score| score.value),
+            both.map(|score| &score.influence[..]),
+        );
+        let [top, bottom] = both.map(|score| score.drift.added_to(&score.influence));
+        hold(corrected, [&top, &bottom]);
         hull
     }
 }

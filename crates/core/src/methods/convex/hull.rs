@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::control::Control;
 use crate::program::{Answer, Answers, Budgets, Functional, Hints, Program};
-use crate::regression::crossfit::allowance;
+use crate::regression::correction::for_drift;
 use crate::spec::Status;
 use crate::threads;
 
@@ -68,7 +68,7 @@ pub fn drift(answer: &Answer, quarters: impl Iterator<Item = Answer>) -> (f64, f
     let (lowers, uppers): (Vec<f64>, Vec<f64>) =
         quarters.filter_map(|quarter| quarter.bounds).unzip();
     let stretch = |end, quarters: &[f64]| {
-        Some(allowance(end, quarters))
+        Some(for_drift(end, quarters))
             .filter(|size| size.is_finite())
             .unwrap_or(0.0)
     };

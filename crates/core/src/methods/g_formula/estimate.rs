@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, izip};
 
-use super::nested::Nested;
+use super::nested::{Forward, Nested};
 use super::regressors::Set;
 use crate::Result;
 use crate::algebra::critical::critical_value;
@@ -11,8 +11,7 @@ use crate::data::jackknife::Jackknife;
 use crate::data::study::Study;
 use crate::graph::Node;
 use crate::methods::nodes::Nodes;
-use crate::regression::crossfit::allowance;
-use crate::regression::nearby::corrected;
+use crate::regression::correction::{Correction, reaches};
 use crate::spec::{Assignment, Effect, Range, Status};
 
 /// An effect is unbounded when the data say nothing of more than this share of the individuals.
@@ -20,10 +19,11 @@ pub const MOST_UNDETERMINED: f64 = 0.01;
 
 /// A mean outcome, or a difference of two, in standard units.
 pub struct Estimate {
-    /// With learners fitted to all the training rows, and then to each quarter of them.
-    versions: Vec<f64>,
-    /// Each row's part in what local fits at the doses would add.
-    nearby: Vec<f64>,
+    value: f64,
+    /// For the learners' bias.
+    drift: Correction,
+    /// What local fits at the doses would add.
+    nearby: Correction,
     influence: Vec<f64>,
     /// What each row's noise is multiplied by, summed over the regressions.
     ratios: Vec<f64>,
@@ -31,26 +31,36 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn new(nested: &Nested, outcome: &[f64], set: Set) -> Result<Self> {
-        let forward = nested.forward(set)?;
-        let (mut influence, mut ratios) = (vec![0.0; outcome.len()], vec![0.0; outcome.len()]);
-        let mut nearby = vec![0.0; outcome.len()];
-        let mut tape = Some((&forward, &mut influence[..], &mut nearby[..]));
-        let mean = |version| nested.mean(outcome.to_vec(), set, version, tape.take());
-        let versions = (0..nested.versions()).map(mean).try_collect()?;
+    pub fn new(nested: &Nested, outcome: &[f64], weights: &[f64], set: Set) -> Result<Self> {
+        let (mut nearby, mut ratios) = (vec![0.0; outcome.len()], vec![0.0; outcome.len()]);
+        let mut of_version = |version, forward: &Forward| {
+            let mut influence = vec![0.0; outcome.len()];
+            let tape = (forward, &mut influence[..], &mut nearby[..]);
+            Ok((
+                nested.mean(outcome.to_vec(), set, version, tape)?,
+                influence,
+            ))
+        };
+        let forward = nested.forward(set, 0)?;
+        let (value, influence) = of_version(0, &forward)?;
+        let quarters = (1..nested.versions())
+            .map(|version| of_version(version, &nested.forward(set, version)?))
+            .collect::<Result<Vec<_>>>()?;
         (forward.ratios.iter()).for_each(|ratio| add_scaled(&mut ratios, 1.0, ratio));
         Ok(Self {
             undetermined: forward.undetermined,
-            versions,
-            nearby,
+            drift: Correction::of_drift((value, &influence), quarters.into_iter()),
+            nearby: Correction::of_parts(nearby, weights),
+            value,
             influence,
             ratios,
         })
     }
 
     pub fn subtract(&mut self, other: &Self) {
-        add_scaled(&mut self.versions, -1.0, &other.versions);
-        add_scaled(&mut self.nearby, -1.0, &other.nearby);
+        self.value -= other.value;
+        self.drift.add(-1.0, &other.drift);
+        self.nearby.add(-1.0, &other.nearby);
         add_scaled(&mut self.influence, -1.0, &other.influence);
         add_scaled(&mut self.ratios, -1.0, &other.ratios);
         self.undetermined = self.undetermined.max(other.undetermined);
@@ -67,9 +77,7 @@ impl Estimate {
         }
         let (sampling, confidence) = (&nodes.sampling, study.request.confidence);
         let jackknife = Jackknife::new(sampling, &self.ratios, 1);
-        let (correction, of_local) = corrected(&self.influence, &self.nearby, &sampling.weights);
-        let mut reaches = [&self.influence, &of_local]
-            .map(|influence| jackknife.error(influence).half_width(confidence));
+        let mut unseen = 0.0;
         let (is_contrast, mut limits) =
             (study.versus.is_some(), (f64::NEG_INFINITY, f64::INFINITY));
         // An outcome with few values, such as an indicator, has a known range.
@@ -88,23 +96,26 @@ impl Estimate {
                 squares += weight * sampling.share_of_one(row) * ratio * ratio;
             }
             let z = critical_value((1.0 - confidence) / 2.0, f64::INFINITY);
-            reaches = reaches.map(|reach| reach.hypot(z * z * (most - least) * squares / mass));
+            unseen = z * z * (most - least) * squares / mass;
         }
         let clamped = |end: f64| end.clamp(limits.0, limits.1);
         let to_user = |end| nodes.outcome_unit.to_user(clamped(end), is_contrast);
-        let drift = allowance(self.versions[0], &self.versions[1..]);
-        let point = clamped(self.versions[0]);
-        let [reach, of_local] = reaches;
-        let missed = [-1.0_f64, 1.0].map(|side| {
-            side * ((side * drift).max(0.0) + (side * correction + of_local - reach).max(0.0))
-        });
+        let margin = |influence: &[f64]| {
+            jackknife
+                .error(influence)
+                .half_width(confidence)
+                .hypot(unseen)
+        };
+        let ends = [-1.0, 1.0]
+            .map(|side| reaches(&self.influence, &[&self.drift, &self.nearby], side, margin));
+        let (point, missed) = (clamped(self.value), ends.map(|[_, missed]| missed));
         let [down, up] = missed.map(|end| nodes.outcome_unit.to_user(end, true));
-        let (lower, upper) = (point - reach + missed[0], point + reach + missed[1]);
+        let [lower, upper] = ends.map(|[own, missed]| point + own + missed);
         Effect {
             bounds: Some(Range::new(to_user(point), to_user(point))),
             interval: Some(Range::new(to_user(lower), to_user(upper))),
             // A local fit adds only rounding where every value of the treatment has its own term.
-            drift_allowance: (self.versions.len() > 1 || missed[1] - missed[0] > 1e-9)
+            drift_allowance: (!self.drift.is_none() || missed[1] - missed[0] > 1e-9)
                 .then(|| Range::new(down, up)),
             ..Effect::new(at.clone(), Status::Bounded)
         }

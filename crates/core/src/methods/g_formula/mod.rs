@@ -99,7 +99,12 @@ impl Estimator for GFormula {
         )?;
         let estimate = |index: usize| {
             let values = nodes.values.row(nodes.spans[outcome].start);
-            Estimate::new(&nested, values, &nodes.interventions[index])
+            Estimate::new(
+                &nested,
+                values,
+                &nodes.sampling.weights,
+                &nodes.interventions[index],
+            )
         };
         let versus = study
             .versus

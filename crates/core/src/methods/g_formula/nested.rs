@@ -74,7 +74,7 @@ impl<'a> Nested<'a> {
                     moments.push_product(input, &typical);
                 }
                 let chain = Self::for_pilots(&link.inner, moments, false, learner)?;
-                let forward = chain.forward(&[])?;
+                let forward = chain.forward(&[], 0)?;
                 let last = chain.stages.len() - 1;
                 weights = products(
                     &chain.stages[last].regression.weights,
@@ -120,7 +120,7 @@ impl<'a> Nested<'a> {
         self.stages.iter().flat_map(of_stage).collect()
     }
 
-    pub fn forward(&self, set: Set) -> Result<Forward> {
+    pub fn forward(&self, set: Set, version: usize) -> Result<Forward> {
         let (mut masses, mut ratios, mut undetermined) =
             (self.weights.to_vec(), Vec::new(), 0.0_f64);
         for Stage {
@@ -133,8 +133,8 @@ impl<'a> Nested<'a> {
             undetermined = undetermined
                 .max(of_inner)
                 .max(regression.undetermined(set, &masses)?);
-            let ratio =
-                regression.predict((0, None), &regression.solve((0, Some(set)), &masses)?)?;
+            let coefficients = regression.solve((version, Some(set)), &masses)?;
+            let ratio = regression.predict((version, None), &coefficients)?;
             masses = products(&regression.weights, &ratio);
             ratios.push(ratio);
         }
@@ -144,13 +144,13 @@ impl<'a> Nested<'a> {
         })
     }
 
-    /// The mean of `response` under the intervention. It adds to the sums of any `tape`.
+    /// The mean of `response` under the intervention. It adds to the tape's sums.
     pub fn mean(
         &self,
         mut response: Vec<f64>,
         set: Set,
         version: usize,
-        mut tape: Option<Tape>,
+        (forward, influence, nearby): Tape,
     ) -> Result<f64> {
         for (
             index,
@@ -161,27 +161,23 @@ impl<'a> Nested<'a> {
         {
             let coefficients =
                 regression.solve((version, None), &products(&regression.weights, &response))?;
-            if let Some((forward, influence, nearby)) = &mut tape {
-                add_scaled(
-                    &mut response,
-                    -1.0,
-                    &regression.predict((version, None), &coefficients)?,
-                );
-                let scores = products(&forward.ratios[index], &response);
-                match inner {
-                    Some((chain, own)) => {
-                        _ = chain.mean(scores, &[], 0, Some((own, influence, nearby)))?
-                    }
-                    None => add_products(influence, &scores, &regression.left_out),
-                }
+            add_scaled(
+                &mut response,
+                -1.0,
+                &regression.predict((version, None), &coefficients)?,
+            );
+            let scores = products(&forward.ratios[index], &response);
+            match inner {
+                Some((chain, own)) => _ = chain.mean(scores, &[], 0, (own, influence, nearby))?,
+                None => add_products(influence, &scores, &regression.left_out),
+            }
+            if version == 0 {
                 regression.add_nearby(nearby, set, &coefficients, &response, self.weights)?;
             }
             response = regression.predict((version, Some(set)), &coefficients)?;
         }
         let mean = dot(&response, self.weights);
-        if let Some((_, influence, _)) = tape {
-            izip!(influence, response).for_each(|(sum, own)| *sum += own - mean);
-        }
+        izip!(influence, response).for_each(|(sum, own)| *sum += own - mean);
         Ok(mean)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Two series regressions and two runs of boosted trees are stacked by non-negative least squares.
 //! Each is learned twice: from four folds, and from one fold, which is a quarter of those. How far an
-//! estimate drifts between the two shows how much bias the learners leave: see [`allowance`].
+//! estimate drifts between the two shows how much bias the learners leave: see [`super::correction`].
 
 mod cells;
 mod columns;
@@ -69,15 +69,6 @@ impl Predictions {
             None => &self.full,
         }
     }
-}
-
-/// What to add to one end of an interval for the learners' bias: the lower end if negative.
-///
-/// A bias `b` that falls as `rows^-r` drifts by `d = b(4^r - 1)` when the rows are quartered, so
-/// `estimate - 2d` lies beyond the truth for every `r` from 0.29 up.
-pub fn allowance(estimate: f64, from_quarters: &[f64]) -> f64 {
-    let drifts = from_quarters.iter().map(|quarter| quarter - estimate);
-    -2.0 * drifts.sum::<f64>() / from_quarters.len().max(1) as f64
 }
 
 /// Which folds the model numbered after a fold learns from. It predicts the others.

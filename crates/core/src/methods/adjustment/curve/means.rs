@@ -4,10 +4,11 @@ use itertools::{Itertools, izip};
 
 use super::{Curve, product};
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
+use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::methods::adjustment::arms::indicator;
 use crate::methods::adjustment::score::{Means, Score, Span};
+use crate::regression::correction::Correction;
 use crate::spec::{Assignment, Population};
 use crate::{Result, refuse};
 
@@ -78,7 +79,7 @@ impl Curve<'_> {
                     .map(|row| known[row] * members[row] * weights[row])
                     .collect_vec();
                 add_scaled(&mut gradient, size.recip(), &changes.apply(&shares));
-                own.extend(changes.combine(&self.coefficients[0]));
+                own.extend(changes.combine(&self.coefficients));
             }
             Ok((gradient, own))
         })?;
@@ -102,12 +103,15 @@ impl Curve<'_> {
             return Ok(None);
         }
         score.k = self.representer(&gradient);
-        add_products(&mut score.influence, &score.k, &self.errors);
+        let of_coefficients = product(&score.k, &self.errors);
+        add_scaled(&mut score.influence, 1.0, &of_coefficients);
         izip!(&mut score.k, known, members)
             .for_each(|(k, known, member)| *k += base * known * member / size);
-        let constant = score.value() - dot(&gradient, &self.coefficients[0]);
-        score.values =
-            data.of_versions(|version| constant + dot(&gradient, &self.coefficients[version]));
+        let quarters = (self.quarters.iter()).map(|(coefficients, influences)| {
+            (dot(&gradient, coefficients), influences.combine(&gradient))
+        });
+        let own = (dot(&gradient, &self.coefficients), &of_coefficients[..]);
+        score.drift = Correction::of_drift(own, quarters);
         Ok(Some(score))
     }
 
@@ -126,20 +130,20 @@ impl Curve<'_> {
             Some(mut score) => {
                 let is_unknown = known.iter().map(|known| 1.0 - known);
                 let unknown = Score::mean(is_unknown, members, &self.data.sampling.weights);
-                score.nearby = self.nearby(&point, 1.0 - unknown.value());
+                score.nearby = self.nearby(&point, 1.0 - unknown.value);
                 (score, unknown)
             }
             None => (Score::constant(0.0, rows), Score::constant(1.0, rows)),
         };
         Ok((
             Span::with_unknown(score, &unknown, self.data.range),
-            unknown.value(),
+            unknown.value,
         ))
     }
 
     /// [`Score::nearby`], for a `known` share of the population. A stated response is taken at its word, and a heap
     /// has its own term.
-    fn nearby(&self, point: &[f64], known: f64) -> Vec<f64> {
+    fn nearby(&self, point: &[f64], known: f64) -> Correction {
         let (terms, sampling, mut parts) = (&self.terms, &self.data.sampling, Vec::new());
         for (line, dose) in terms.doses.iter().enumerate() {
             let asked = point[dose.treatment];
@@ -147,11 +151,7 @@ impl Curve<'_> {
                 continue;
             }
             let shares = terms.on_curve(dose, &sampling.weights);
-            let curve = |doses: &[f64]| {
-                terms
-                    .along(point, line, doses)
-                    .combine(&self.coefficients[0])
-            };
+            let curve = |doses: &[f64]| terms.along(point, line, doses).combine(&self.coefficients);
             let kernel = self
                 .dosed(line, &shares)
                 .kernel(dose.unit.to_standard(asked), curve);
@@ -162,7 +162,7 @@ impl Curve<'_> {
                 *part += known * (kernel - 1.0 - fitted) * error;
             }
         }
-        parts
+        Correction::of_parts(parts, &sampling.weights)
     }
 
     fn slope(&self, members: &[f64]) -> Result<Score> {

@@ -15,7 +15,7 @@ use itertools::{Itertools, izip};
 
 use super::Data;
 use crate::algebra::cholesky::Cholesky;
-use crate::algebra::matrix::Matrix;
+use crate::algebra::matrix::{Matrix, add_scaled};
 use crate::algebra::passes::{self, Rows};
 use crate::data::variables::Unit;
 use crate::notes::Assumption;
@@ -48,8 +48,9 @@ pub struct Curve<'a> {
     gram: Matrix,
     /// The features' variances before anything was taken out.
     sizes: Vec<f64>,
-    /// By version.
-    coefficients: Vec<Vec<f64>>,
+    coefficients: Vec<f64>,
+    /// The mean over the quarters' learners of the coefficients, and of each row's influence on them.
+    quarters: Option<(Vec<f64>, Matrix)>,
     parameters: usize,
 }
 
@@ -96,6 +97,23 @@ impl Regressors {
         izip!(outcome, self.0.combine(coefficients))
             .map(|(outcome, fitted)| outcome - fitted)
             .collect()
+    }
+
+    /// Each row's influence on the coefficients of [`Regressors::fit`].
+    fn influences(
+        &self,
+        outcome: &[f64],
+        gram: &Matrix,
+        coefficients: &[f64],
+        sizes: &[f64],
+        data: &Data,
+    ) -> Result<Matrix> {
+        let (count, errors) = (sizes.len(), self.errors(outcome, coefficients));
+        let factor = Cholesky::empty(gram, sizes.to_vec()).with(0..count);
+        let inverse = factor.inverse().part(0..count, 0..count);
+        passes::per_row(outcome.len(), count, data.control, |rows| {
+            inverse.times(&self.0.slice(rows.clone()).weighted(&errors[rows]))
+        })
     }
 }
 
@@ -314,14 +332,23 @@ impl<'a> Curve<'a> {
         let fits = data.each_version(|version| {
             versions[version].fit(&outcome[version], &sizes, &partialler, data)
         })?;
-        let (mut grams, coefficients): (Vec<_>, Vec<_>) = fits.into_iter().unzip();
-        let own = versions.swap_remove(0);
+        let mut fits = izip!(versions, outcome, fits);
+        let (own, outcome, (gram, coefficients)) = fits.next().expect("there is a version");
+        let (share, mut quarters) = ((fits.len() as f64).recip(), None);
+        for (version, outcome, (gram, coefficients)) in fits {
+            let influences = version.influences(&outcome, &gram, &coefficients, &sizes, data)?;
+            let (means, of_rows) = quarters
+                .get_or_insert_with(|| (vec![0.0; sizes.len()], Matrix::zeros(sizes.len(), rows)));
+            add_scaled(means, share, &coefficients);
+            add_scaled(of_rows.entries_mut(), share, influences.entries());
+        }
         Ok(Self {
-            errors: own.errors(&outcome[0], &coefficients[0]),
+            errors: own.errors(&outcome, &coefficients),
             parameters: partialler.parameters() + sizes.len(),
             is_stated: response != Response::default(),
             residuals: own.0,
-            gram: grams.swap_remove(0),
+            gram,
+            quarters,
             data,
             terms,
             modifiers,
