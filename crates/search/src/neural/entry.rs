@@ -24,7 +24,7 @@ pub fn enter(program: &mut Program, seed: u64, control: &Control) -> Result<f64>
         return Ok(0.0);
     }
     let device = torch_device(control.device)?;
-    let rows = Rows::new(program, device)?;
+    let rows = Rows::new(program, device);
     let all = rows.all();
     let constraints = |tightness| Constraints::new(program, 1, tightness, device);
     let real = constraints(0.0);

@@ -78,7 +78,7 @@ pub fn search(
     control: &Control,
 ) -> Result<Vec<Outcome>> {
     let device = torch_device(control.device)?;
-    let rows = Rows::new(program, device)?;
+    let rows = Rows::new(program, device);
     let constraints = Constraints::new(program, program.gaps.rows(), 0.0, device);
     let interventions: Vec<usize> = problems.iter().map(|p| p.intervention).collect();
     let objective = Objective::new(program, &rows, &interventions, device);
