@@ -5,7 +5,7 @@ use tch::Tensor;
 use super::Stack;
 
 const GRADIENT_MEMORY: f64 = 0.9;
-const SQUARE_MEMORY: f64 = 0.99;
+const SQUARE_MEMORY: f64 = 0.97;
 /// Added to each gradient, so that a dead unit's averages never decay into denormal numbers,
 /// on which arithmetic is very slow.
 const DENORMAL_GUARD: f64 = 1e-15;

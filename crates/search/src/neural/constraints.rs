@@ -26,14 +26,14 @@ const BISECTIONS: usize = 12;
 /// Small, because a mean over a batch is noisy and a large penalty would punish the noise.
 const ON_BATCHES: Penalty = Penalty {
     first: 1.0,
-    growth: 1.5,
-    most: 3.0,
+    growth: 1.0,
+    most: 1.0,
 };
-/// The paper's schedule (10, times 4, up to 5000, over 100 points) at its tolerance, in our units.
+/// The paper's rises to 10 in our units. Walls so steep force short steps, and the multipliers do the same work.
 const ON_POINTS: Penalty = Penalty {
-    first: 0.02,
+    first: 0.08,
     growth: 4.0,
-    most: 10.0,
+    most: 0.6,
 };
 
 enum Constraint {

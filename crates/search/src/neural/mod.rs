@@ -41,7 +41,7 @@ use search::Outcome;
 /// CPU seconds of one step of one problem, for each point that it reads.
 const SECONDS_PER_POINT: f64 = 1e-7;
 /// Most searches settle within this many rounds.
-const USUAL_ROUNDS: usize = 60;
+const USUAL_ROUNDS: usize = 20;
 
 struct Neural {
     settings: NeuralSettings,

@@ -55,9 +55,12 @@ impl Rows {
         let size = |values: &Tensor| sum_over(&values.square(), 0) / values.size()[0] + 1.0;
         let importance = numbers(&(size(&latents) * size(&features)));
         let mut variables = program.latents.each_row().chain(program.causes.each_row());
-        let (first, second) = variables.next_tuple().expect("there is a latent and a cause");
+        let (first, second) = variables
+            .next_tuple()
+            .expect("there is a latent and a cause");
         let place = |row: usize| ((BANDS * first[row]).floor(), second[row]);
-        let order = (0..importance.len()).sorted_by(|&a, &b| place(a).partial_cmp(&place(b)).unwrap_or(Equal));
+        let order = (0..importance.len())
+            .sorted_by(|&a, &b| place(a).partial_cmp(&place(b)).unwrap_or(Equal));
         let (total, mut so_far) = (dot(&importance, &program.shares), 0.0);
         let draw = order.map(|row| {
             so_far += importance[row] * program.shares[row] / total;

@@ -11,7 +11,7 @@ use causal_bounds_core::control::Control;
 use causal_bounds_core::random::Stream;
 
 /// Adam's first rate. The paper's is 0.001, and takes several times as many steps to go as far.
-const RATE: f64 = 0.02;
+const RATE: f64 = 0.035;
 /// Fresh rows in each step.
 pub const BATCH: usize = 128;
 

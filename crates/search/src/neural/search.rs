@@ -18,10 +18,10 @@ use causal_bounds_core::random::stream;
 use causal_bounds_core::spec::NeuralSettings;
 
 /// Rows on which progress is followed. Only the audit at the end needs them all.
-const PANEL: usize = 2048;
-const STEPS_PER_LOOK: usize = 90;
+const PANEL: usize = 1024;
+const STEPS_PER_LOOK: usize = 60;
 /// When a look finds the models less than this share further out, the rate falls by `SLOWDOWN`.
-const LEAST_GAIN: f64 = 0.01;
+const LEAST_GAIN: f64 = 0.04;
 const SLOWDOWN: f64 = 3.0;
 /// The search has settled after this many slowdowns.
 const SLOWDOWNS: usize = 3;
