@@ -14,6 +14,7 @@ const DENORMAL_GUARD: f64 = 1e-15;
 #[derive(Debug)]
 pub struct Adam {
     weights: Vec<Tensor>,
+    paces: Vec<f64>,
     parts: Vec<Tensor>,
     mean: Tensor,
     mean_square: Tensor,
@@ -32,6 +33,7 @@ impl Adam {
             mean_square: mean.zeros_like(),
             mean,
             weights,
+            paces: stacks.iter().map(|stack| stack.pace).collect(),
             steps: 0,
         }
     }
@@ -54,12 +56,11 @@ impl Adam {
         let size = rate * warmed(SQUARE_MEMORY).sqrt() / warmed(GRADIENT_MEMORY);
         let mut spread = self.mean_square.sqrt();
         spread += 1e-8;
-        let mut change = &self.mean / spread;
-        change *= size;
+        let change = &self.mean / spread;
         let mut start = 0;
-        for weights in &mut self.weights {
+        for (weights, pace) in self.weights.iter_mut().zip(&self.paces) {
             let count = weights.size()[1];
-            *weights -= change.narrow(1, start, count);
+            *weights -= change.narrow(1, start, count) * (size * pace);
             start += count;
         }
     }

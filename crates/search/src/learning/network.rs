@@ -58,6 +58,8 @@ pub struct Stack {
     flat: Tensor,
     /// Each layer's matrix and biases: leaves of the gradient that share memory with `flat`.
     parts: Vec<Tensor>,
+    /// What an optimiser multiplies its rate by.
+    pub pace: f64,
 }
 
 impl Stack {
@@ -85,6 +87,7 @@ impl Stack {
             sizes: sizes.to_vec(),
             flat,
             parts,
+            pace: 1.0,
         }
     }
 
@@ -105,7 +108,11 @@ impl Stack {
     pub fn select(&self, problems: &[usize]) -> Self {
         let index: Vec<i64> = problems.iter().map(|&problem| problem as i64).collect();
         let index = Tensor::from_slice(&index).to_device(self.flat.device());
-        Self::over(&self.sizes, self.flat.index_select(0, &index))
+        Self::over(&self.sizes, self.flat.index_select(0, &index)).paced(self.pace)
+    }
+
+    pub fn paced(self, pace: f64) -> Self {
+        Self { pace, ..self }
     }
 
     /// The weights, `[problems, weights]`. Writing to this tensor changes the networks.

@@ -61,7 +61,8 @@ impl Models {
         Self {
             mean: stack(&|rng| Mlp::random(&sizes, rng).scaled(FIRST_CHANGE)),
             units: units.map(|units| stack(&|rng| Mlp::random(&[causes, units], rng))),
-            factor: factor.map(|factor| stack(&|_| factor.clone())),
+            // L is in standard units, and must move as gently as μ, which is in tolerances.
+            factor: factor.map(|factor| stack(&|_| factor.clone()).paced(program.limits.tolerance)),
             tolerance: program.limits.tolerance,
         }
     }
