@@ -137,6 +137,6 @@ pub fn confounding(reading: &Reading, coefficients: &Tensor) -> Tensor {
 }
 
 /// A square root whose gradient stays finite at 0.
-fn root(square: Tensor) -> Tensor {
+pub fn root(square: Tensor) -> Tensor {
     (square + 1e-10).sqrt()
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
+use super::assumptions::root;
 use super::constraints::Constraints;
 use super::models::Models;
 use super::objective::Objective;
@@ -107,7 +108,15 @@ pub fn search(
     let (steps, mut slowdowns) = (settings.steps_per_round, 0);
     for round in 1..=settings.rounds {
         rounds.next(&rows, &constraints, steps, control, |models, reading| {
-            Some(objective.value(models, reading, None) * &pull)
+            let value = objective.value(models, reading, None);
+            // A variance is pushed by its root, which is in the units that the penalties suit.
+            Some(
+                if reading.factor.is_some() {
+                    root(value)
+                } else {
+                    value
+                } * &pull,
+            )
         })?;
         let settled = slowdowns as f64 / SLOWDOWNS as f64;
         control.advance(settled + (1.0 - settled) * round as f64 / settings.rounds as f64)?;

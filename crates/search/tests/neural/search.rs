@@ -120,6 +120,20 @@ fn the_variance_of_a_random_slope_is_recovered() {
     assert_holds(bounds(&run(&table, job), 0), 4.0, 4.0);
 }
 
+/// Everyone's slope is the same. Slopes of variance 0.03 fit too: with x² under 20 at every support point, they move
+/// the outcome's variance over a range of 0.6, which is twice the tolerance.
+#[test]
+fn the_variance_of_a_far_effect_reaches_models_that_are_known_to_fit() {
+    let job = json!({
+        "estimand": {"type": "effect_variance"},
+        "at": [{"x": 4}],
+        "versus": {"x": 0},
+        "assume": {"tolerance": 0.05},
+    });
+    let (lower, upper) = bounds(&run(&linear(5000), job), 0);
+    assert!(lower < 0.01 && upper > 16.0 * 0.03, "{lower} to {upper}");
+}
+
 #[test]
 fn a_mediator_with_nothing_assumed_is_flagged_as_unbounded() {
     let scenario = Scenario::named("lm-lin2-2d").unwrap();
