@@ -216,15 +216,8 @@ impl Sampling {
         influence: impl Fn(Rows) -> Matrix + Sync,
     ) -> Result<Matrix> {
         let Some((first, crossed)) = self.groupings.split_first() else {
-            return passes::sum(self.rows(), (size, size), control, |sum, rows| {
-                let factors: Vec<f64> = rows
-                    .clone()
-                    .map(|row| (self.weights[row] * self.share_of_one(row)).sqrt())
-                    .collect();
-                let scaled = influence(rows).weighted(&factors);
-                sum.add_upper_cross(&scaled, &scaled);
-            })
-            .map(Matrix::mirrored);
+            let squares = (0..self.rows()).map(|row| self.weights[row] * self.share_of_one(row));
+            return passes::gram(&squares.collect::<Vec<_>>(), size, control, influence);
         };
         let of_first = self.over_runs(&first.codes, size, control, &influence)?;
         let [second, both] = crossed else {

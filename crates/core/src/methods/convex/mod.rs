@@ -247,10 +247,9 @@ impl Estimator for Convex {
                 control,
             )
         };
-        let models = formulate(request)?;
-        // The textbook rung keeps a helper busy while the tables, which are mostly serial, are made.
+        // The textbook rung keeps a helper busy during the first stage, which is mostly serial.
         let (answer, of_line) = threads::both(
-            || report(0, &models),
+            || report(0, &formulate(request)?),
             || (line.as_ref().map(|line| report(1, &formulate(line)?))).transpose(),
         );
         let (mut findings, by_model) = answer?;

@@ -177,9 +177,14 @@ impl Sweep<'_> {
                 interval: self.scale.range(answer.interval),
             })
         };
-        // Two runs, in each of which a step starts from the last.
-        let mut runs = threads::each(2, |run| {
-            let (mut path, values) = (start(), values.chunks(values.len() / 2).nth(run));
+        // A solver's steps each start from the last, in two runs. Closed forms need no such help.
+        let is_conic = (self.members.iter()).any(|member| member.solved.answers.is_conic());
+        let length = match is_conic || budget != Budget::Curvature {
+            true => values.len() / 2,
+            false => 1,
+        };
+        let mut runs = threads::each(values.len() / length, |run| {
+            let (mut path, values) = (start(), values.chunks(length).nth(run));
             let steps = values
                 .into_iter()
                 .flatten()

@@ -101,7 +101,7 @@ impl Roughness {
             })
         };
         let bend = |pair: [usize; 2]| {
-            let (means, moments) = grid::second_derivatives(&terms.responses, &terms.doses, pair);
+            let (means, moments) = grid::second_derivatives(&terms.responses, terms.doses, pair);
             // A mixed derivative counts twice. A slope that varies with the covariates' index is one.
             let times = if pair[0] == pair[1] { 1.0 } else { 2.0 };
             let index = izip!(&terms.indexed, 1 + terms.types.len()..)

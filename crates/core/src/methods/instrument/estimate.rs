@@ -308,13 +308,10 @@ impl Estimator {
             (0..noise.rows()).for_each(|row| noise[(row, coordinate)] += self.root[(row, error)]);
         }
         let strengths = axes.times(&self.reduced.limited);
-        let (squares, turn) = strengths.cross(&strengths).eigen();
+        let (hidden, turn) = hidden_first(strengths.cross(&strengths));
         let mut turned = Matrix::zeros(axes.rows(), equations.regressors);
         turned.add_times((0, equations.free), &turn, &axes);
-        let (bias, hidden) = (
-            unseen(&turned),
-            squares.partition_point(|square| *square < SEEN),
-        );
+        let bias = unseen(&turned);
         let direct = equations
             .moments
             .select_rows(equations.regressors + 1..equations.moments.rows());
@@ -424,6 +421,17 @@ impl Estimator {
         weights[(0, self.coordinates(&self.errors.slope).start)] = 1.0;
         Ok(weights.row(0).to_vec())
     }
+}
+
+/// How many directions the data do not see, and a rotation that puts them first.
+fn hidden_first(squares: Matrix) -> (usize, Matrix) {
+    let identity = Matrix::identity(squares.rows());
+    // A factor shows that there are none in a tenth of the time that eigenvalues take.
+    if Cholesky::of(&squares.clone().plus(-SEEN, &identity)).rank() == squares.rows() {
+        return (0, identity);
+    }
+    let (values, turn) = squares.eigen();
+    (values.partition_point(|value| *value < SEEN), turn)
 }
 
 /// The moments with those from `first` on set to zero.

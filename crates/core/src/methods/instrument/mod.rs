@@ -15,14 +15,16 @@ mod ranks;
 mod score;
 mod terms;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::convex::{Curved, Formulation, SUSPICIOUS};
+use crate::algebra::matrix::Matrix;
 use crate::control::Control;
 use crate::notes::{Assumption, Diagnostic, Findings, Setting, Warning};
 use crate::program::{Misfit, Program, WEAK};
 use crate::regression::first_stage::FitFlow;
 use crate::regression::frame::Frame;
+use crate::regression::responses;
 use crate::spec::{Assumptions, Request, Response};
 use crate::{Result, threads};
 use curvature::Roughness;
@@ -78,12 +80,16 @@ pub fn formulate(
             .map_err(Clone::clone)
     };
     stage(models[0])?;
+    let doses = LazyLock::new(|| match responses::stated(response) {
+        Some(_) => Matrix::default(),
+        None => grid::of_doses(frame),
+    });
     threads::each(models.len(), |index| {
         let (model, stage) = (models[index], stage(models[index])?);
         let ranks = (model != Model::HomogeneousEffects)
             .then(|| Ranks::fit(frame, stage, fit_flow, request.seed, control))
             .transpose()?;
-        let terms = Terms::new(frame, stage, ranks.as_ref(), model, response);
+        let terms = Terms::new(frame, stage, ranks.as_ref(), &doses, model, response);
         of_terms(&terms, request, control)
     })
 }

@@ -5,8 +5,6 @@
 //! for each value that fills a cell by itself. Its likelihood is concave. With no ties this is a location-scale
 //! regression, which needs no normality; with a heap at one end a Tobit; with few values an ordered probit.
 
-use std::iter::repeat;
-
 use itertools::{Itertools, izip};
 
 use super::first_stage::{FirstStage, NO_SPREAD};
@@ -182,14 +180,12 @@ pub struct Block {
 
 impl Block {
     /// For each parameter and row: a combination of the two forms' derivatives, times the row's weight.
-    fn combined(
-        &self,
-        weights: impl Iterator<Item = f64>,
-        factors: impl Fn(&Score) -> [f64; 2],
-    ) -> Matrix {
-        let weighted = izip!(&self.scores, weights)
-            .map(|(score, weight)| factors(score).map(|factor| factor * weight));
-        let (first, second): (Vec<f64>, Vec<f64>) = weighted.map(<(f64, f64)>::from).unzip();
+    fn combined(&self, weights: &[f64], factors: impl Fn(&Score) -> [f64; 2]) -> Matrix {
+        let [first, second] = [0, 1].map(|form| {
+            let weighted =
+                izip!(&self.scores, weights).map(|(score, weight)| factors(score)[form] * weight);
+            weighted.collect_vec()
+        });
         let mut combined = self.forms[0].to_weighted(&first);
         (self.forms[1].each_row().enumerate())
             .for_each(|(at, form)| add_products(combined.row_mut(at), form, &second));
@@ -198,12 +194,12 @@ impl Block {
 
     /// The derivative of each row's log likelihood in each parameter.
     pub fn gradients(&self) -> Matrix {
-        self.combined(repeat(1.0), |score| score.gradient)
+        self.combined(&vec![1.0; self.scores.len()], |score| score.gradient)
     }
 
     /// The derivative of each row's mean score in each parameter, times its weight.
     pub fn mean_gradients(&self, weights: &[f64]) -> Matrix {
-        self.combined(weights.iter().copied(), |score| score.mean_gradient)
+        self.combined(weights, |score| score.mean_gradient)
     }
 
     /// Its upper triangle.
@@ -211,7 +207,7 @@ impl Block {
         let mut sum = Matrix::zeros(self.forms[0].rows(), self.forms[0].rows());
         for (index, form) in self.forms.iter().enumerate() {
             sum.add_upper_cross(
-                &self.combined(weights.iter().copied(), |score| score.information[index]),
+                &self.combined(weights, |score| score.information[index]),
                 form,
             );
         }
@@ -352,14 +348,18 @@ impl<'a> Fit<'a> {
         let location = with_location.then(|| self.stage.regressors.slice(rows));
         let forms = [0, 1].map(|end| {
             let is_slope = |[lower, upper]: &[f64; 2]| end == 1 && lower == upper;
-            let (gaps, shifts): (Vec<f64>, Vec<f64>) = izip!(ends, &fitted)
-                .map(|(ends, fitted)| match ends[end].is_finite() {
-                    _ if is_slope(ends) => (1.0, 0.0),
-                    true => (ends[end] - fitted, 1.0),
-                    false => (0.0, 0.0),
-                })
-                .unzip();
-            let mut form = context.to_weighted(&gaps).reserved(self.size());
+            let is_level = |ends: &[f64; 2]| ends[end].is_finite() && !is_slope(ends);
+            let shifts = ends
+                .iter()
+                .map(|ends| f64::from(is_level(ends)))
+                .collect_vec();
+            let gaps = izip!(ends, &fitted).map(|(ends, fitted)| match is_level(ends) {
+                true => ends[end] - fitted,
+                false => f64::from(is_slope(ends)),
+            });
+            let mut form = context
+                .to_weighted(&gaps.collect_vec())
+                .reserved(self.size());
             context
                 .each_row()
                 .for_each(|term| form.push_product(term, &shifts));

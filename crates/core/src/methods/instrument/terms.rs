@@ -50,7 +50,7 @@ pub struct Terms<'a> {
     pub stage: &'a FirstStage,
     pub ranks: Option<&'a Ranks<'a>>,
     /// Where the curvature of `responses` is measured.
-    pub doses: Matrix,
+    pub doses: &'a Matrix,
     pub responses: Basis,
     pub types: Basis,
     /// For each treatment that the covariates predict: its number, and the spread of that prediction.
@@ -71,6 +71,7 @@ impl<'a> Terms<'a> {
         frame: &'a Frame,
         stage: &'a FirstStage,
         ranks: Option<&'a Ranks>,
+        doses: &'a Matrix,
         model: Model,
         response: Response,
     ) -> Self {
@@ -93,13 +94,8 @@ impl<'a> Terms<'a> {
             }
         }
         let is_textbook = model == Model::HomogeneousEffects && response == STRAIGHT_LINE;
-        let doses = if responses::stated(response).is_some() {
-            Matrix::default()
-        } else {
-            grid::of_doses(frame)
-        };
         let mut terms = Self {
-            responses: (frame.stated_basis(response)).unwrap_or_else(|| curves(&doses)),
+            responses: (frame.stated_basis(response)).unwrap_or_else(|| curves(doses)),
             doses,
             types: response_basis(
                 &grid::of_ranks(ranks.map_or(0, |_| count)),
