@@ -5,8 +5,9 @@
 //! concentration it is enough to take off the average lift and to use the noisiest formula's error.
 //! Both are found by solving again for tables shaken well beyond their sampling noise.
 
+mod active;
 mod layout;
-mod simplex;
+mod solver;
 mod strata;
 mod types;
 
@@ -14,7 +15,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 pub use layout::{Layout, MOST_PROGRAM_CELLS, Structure};
-pub use simplex::Halt;
+pub use solver::Halt;
 
 use super::errors::{Errors, Law};
 use super::limit::Limit;
@@ -24,7 +25,7 @@ use crate::algebra::matrix::dot;
 use crate::control::Control;
 use crate::random::{Stream, stream};
 use crate::threads;
-use simplex::{NO_MISFIT, Simplex};
+use solver::{NO_MISFIT, Solver};
 use strata::{Strata, Table};
 use types::{Class, Grid};
 
@@ -78,26 +79,26 @@ impl<'a> Program<'a> {
         if !self.grid.is_restrictive() {
             return Ok(Misfit::default());
         }
-        let distance = |simplex: &mut Simplex, _, table: &Table| {
+        let distance = |solver: &mut Solver, _, table: &Table| {
             // A small arm is the cheapest to move, being the noisiest.
             let largest = table.shares.iter().copied().fold(0.0, f64::max);
             let penalties = table
                 .shares
                 .iter()
                 .map(|share| (share / largest).sqrt() / 2.0);
-            simplex.set_costs(&table.shares, &penalties.collect_vec());
-            simplex.solve(&table.probabilities)
+            solver.set_costs(&table.shares, &penalties.collect_vec());
+            solver.solve(&table.probabilities)
         };
         let classes = self.grid.any_type();
-        let mut simplex = Simplex::new(&self.grid, &classes, self.control);
+        let mut solver = Solver::new(&self.grid, &classes, self.control);
         for stratum in 0..self.strata.members.len() {
             distance(
-                &mut simplex,
+                &mut solver,
                 stratum,
                 &self.strata.table(stratum, &self.grid),
             )?;
-            if !simplex.fits() {
-                self.nearest.insert(stratum, simplex.fitted());
+            if !solver.fits() {
+                self.nearest.insert(stratum, solver.fitted());
             }
         }
         if self.nearest.is_empty() {
@@ -116,15 +117,15 @@ impl<'a> Program<'a> {
             let classes = self
                 .grid
                 .classes(states, |at, versus| sign * target.payoff(at, versus));
-            self.limit(&classes, |simplex, stratum, table| {
+            self.limit(&classes, |solver, stratum, table| {
                 let possible = self.nearest.get(&stratum).unwrap_or(&table.probabilities);
                 // The lowest price that gives the sharp bound also gives the steadiest one.
                 for doublings in 0..MOST_DOUBLINGS {
                     let penalty = LOWEST_PENALTY * 2_f64.powi(doublings);
                     let penalties = table.shares.iter().map(|&s| penalty * f64::from(s > 0.0));
-                    simplex.set_costs(&table.shares, &penalties.collect_vec());
-                    let bound = simplex.solve(possible)?;
-                    if simplex.fits() {
+                    solver.set_costs(&table.shares, &penalties.collect_vec());
+                    let bound = solver.solve(possible)?;
+                    if solver.fits() {
                         return Ok(bound);
                     }
                 }
@@ -139,9 +140,9 @@ impl<'a> Program<'a> {
     fn limit(
         &self,
         classes: &[Class],
-        estimate: impl Fn(&mut Simplex, usize, &Table) -> Result<f64, Halt>,
+        estimate: impl Fn(&mut Solver, usize, &Table) -> Result<f64, Halt>,
     ) -> Result<Limit, Halt> {
-        let mut simplex = Simplex::new(&self.grid, classes, self.control);
+        let mut solver = Solver::new(&self.grid, classes, self.control);
         let rng = &mut stream(self.seed, "shake", &[]);
         let total: f64 = self.sample.masses.iter().sum();
         let (mut value, mut bias, mut errors) = (0.0, 0.0, Errors::new(self.sample));
@@ -149,8 +150,8 @@ impl<'a> Program<'a> {
         let mut estimates = Vec::new();
         for (index, rows) in self.strata.members.iter().enumerate() {
             let table = self.strata.table(index, &self.grid);
-            let estimate = estimate(&mut simplex, index, &table)?;
-            let mut local = self.local(&mut simplex, index, &table, rng)?;
+            let estimate = estimate(&mut solver, index, &table)?;
+            let mut local = self.local(&mut solver, index, &table, rng)?;
             value += estimate * table.mass / total;
             bias += (local.bias + estimate - local.value) * table.mass / total;
             local.influences.iter_mut().for_each(|one| *one /= total);
@@ -202,16 +203,16 @@ impl<'a> Program<'a> {
 
     fn local(
         &self,
-        simplex: &mut Simplex,
+        solver: &mut Solver,
         stratum: usize,
         table: &Table,
         rng: &mut Stream,
     ) -> Result<Local, Halt> {
-        let value = simplex.solve(&table.probabilities)?;
+        let value = solver.solve(&table.probabilities)?;
         let mut local = Local {
             value,
             bias: 0.0,
-            influences: self.influences(simplex, table),
+            influences: self.influences(solver, table),
         };
         if table.shares.iter().filter(|&&share| share > 0.0).count() < 2 {
             return Ok(local);
@@ -230,8 +231,8 @@ impl<'a> Program<'a> {
         let noises = self.strata.noise(stratum, &self.grid, rng);
         for (noise, sign) in noises.iter().cartesian_product([1.0, -1.0]) {
             let shaken = table.shaken(noise, sign * SHAKE);
-            let mut moved = simplex.clone();
-            lift += moved.solve(&shaken)? - simplex.value_at(&shaken);
+            let mut moved = solver.clone();
+            lift += moved.solve(&shaken)? - solver.value_at(&shaken);
             shaken_distance += table.distance(&shaken);
             noise_distance += table.distance(&table.shaken(noise, sign));
             let influences = self.influences(&moved, table);
@@ -246,13 +247,13 @@ impl<'a> Program<'a> {
         Ok(local)
     }
 
-    fn influences(&self, simplex: &Simplex, table: &Table) -> Vec<f64> {
-        let (per_arm, payoffs) = (self.grid.cells_per_arm, simplex.payoff_by_arm());
+    fn influences(&self, solver: &Solver, table: &Table) -> Vec<f64> {
+        let (per_arm, payoffs) = (self.grid.cells_per_arm, solver.payoff_by_arm());
         let mean_payoff = dot(&payoffs, &table.shares);
         let mut influences = vec![0.0; self.grid.cells()];
         for arm in (0..self.grid.arms).filter(|&arm| table.shares[arm] > 0.0) {
             let cells = arm * per_arm..(arm + 1) * per_arm;
-            let prices = &simplex.prices()[cells.clone()];
+            let prices = &solver.prices()[cells.clone()];
             let mean_price = dot(prices, &table.probabilities[cells.clone()]);
             for (influence, price) in influences[cells].iter_mut().zip(prices) {
                 *influence = (price - mean_price) / table.shares[arm] + payoffs[arm] - mean_payoff;

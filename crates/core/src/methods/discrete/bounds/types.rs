@@ -20,13 +20,6 @@ pub struct Class {
     pub costs: Vec<f64>,
 }
 
-/// One cell in each arm.
-#[derive(Debug, Clone)]
-pub struct Type {
-    pub class: usize,
-    pub cells: Box<[u16]>,
-}
-
 /// A combination of the causes, and the outcome that it gives.
 #[derive(Debug, Clone, Copy)]
 struct Response {
@@ -191,6 +184,9 @@ impl<'a> Grid<'a> {
     }
 }
 
+/// An arm's two best open cells, with their gains.
+type Top = [(Option<usize>, f64); 2];
+
 /// The search for types whose cells' gains add up to more than a threshold.
 pub struct Search<'a> {
     pub grid: &'a Grid<'a>,
@@ -204,44 +200,60 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// Leaves the best member of `class` in `best`, if it passes the threshold.
     pub fn run(&mut self, class: &Class) {
-        self.branch(class.allowed.clone());
+        let tops = (0..self.grid.arms).map(|arm| self.top(arm, &class.allowed));
+        self.branch(class.allowed.clone(), tops.collect());
     }
 
-    fn branch(&mut self, mut open: FixedBitSet) {
+    fn top(&self, arm: usize, open: &FixedBitSet) -> Top {
+        let (first, mut top) = (
+            arm * self.grid.cells_per_arm,
+            [(None, f64::NEG_INFINITY); 2],
+        );
+        for (cell, &gain) in (first..).zip(&self.gains[first..][..self.grid.cells_per_arm]) {
+            if gain > top[1].1 && open.contains(cell) {
+                top = if gain > top[0].1 {
+                    [(Some(cell), gain), top[0]]
+                } else {
+                    [top[0], (Some(cell), gain)]
+                };
+            }
+        }
+        top
+    }
+
+    /// `tops` are those of a set that holds `open`.
+    fn branch(&mut self, mut open: FixedBitSet, mut tops: Vec<Top>) {
         let grid = self.grid;
-        // For each arm: its best open cell, that cell's gain, and the runner-up's.
-        let mut tops = Vec::new();
         while let Some(left) = self.steps_left.checked_sub(1) {
             self.steps_left = left;
-            tops.clear();
-            tops.resize(grid.arms, (0, f64::NEG_INFINITY, f64::NEG_INFINITY));
-            let (mut arm, mut end) = (0, grid.cells_per_arm);
-            for cell in open.ones() {
-                while cell >= end {
-                    (arm, end) = (arm + 1, end + grid.cells_per_arm);
-                }
-                let (gain, top) = (self.gains[cell], &mut tops[arm]);
-                if gain > top.1 {
-                    *top = (cell, gain, top.1);
-                } else if gain > top.2 {
-                    top.2 = gain;
+            for (arm, top) in tops.iter_mut().enumerate() {
+                if top
+                    .iter()
+                    .flat_map(|(cell, _)| cell)
+                    .any(|&cell| !open.contains(cell))
+                {
+                    *top = self.top(arm, &open);
                 }
             }
-            let total: f64 = tops.iter().map(|top| top.1).sum();
+            let total: f64 = tops.iter().map(|[(_, gain), _]| gain).sum();
             if total <= self.threshold {
                 return;
             }
-            let clashes = |cell: usize| tops.iter().any(|top| !grid.compatible[cell][top.0]);
-            let clashing = tops.iter().filter(|top| clashes(top.0));
-            let Some(&(cell, ..)) = clashing.max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)))
-            else {
+            // Each arm's best cell, and its lead over the runner-up.
+            let leads = || {
+                tops.iter()
+                    .filter_map(|[best, next]| Some((best.0?, best.1 - next.1)))
+            };
+            let clashes = |cell: usize| leads().any(|(other, _)| !grid.compatible[cell][other]);
+            let clashing = leads().filter(|&(cell, _)| clashes(cell));
+            let Some((cell, _)) = clashing.max_by(|a, b| a.1.total_cmp(&b.1)) else {
                 self.threshold = total;
-                self.best = Some(tops.iter().map(|top| top.0 as u16).collect());
+                self.best = Some(leads().map(|(cell, _)| cell as u16).collect());
                 return;
             };
             let mut with_cell = open.clone();
             with_cell.intersect_with(&grid.compatible[cell]);
-            self.branch(with_cell);
+            self.branch(with_cell, tops.clone());
             open.remove(cell);
         }
     }
