@@ -259,7 +259,10 @@ fn covariates_average_the_bounds_of_their_subgroups() {
 
 #[test]
 fn many_levels_are_solved() {
-    for (case, sizes) in [[5, 5, 5], [2, 10, 10], [30, 2, 2]].into_iter().enumerate() {
+    for (case, sizes) in [[7, 7, 7], [2, 10, 10], [30, 2, 2], [10, 10, 2]]
+        .into_iter()
+        .enumerate()
+    {
         let rng = &mut stream(0, "levels", &[case]);
         let mut draw = |inputs: usize, outputs: usize| {
             (0..inputs)
