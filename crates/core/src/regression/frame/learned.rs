@@ -56,10 +56,21 @@ impl Learned {
             &frame.causes.values,
             &frame.instrument_indices(control)?,
         ]);
+        let mut residuals = targets.clone();
+        frame.partial_out(&mut residuals, control)?;
+        let gram = passes::gram(frame.weights(), targets.rows(), control, |rows| {
+            residuals.slice(rows)
+        })?;
         // The learners know nothing of fixed effects, so they then learn what those and the series leave.
         if learned.fixed_effects.is_some() {
-            frame.partial_out(&mut targets, control)?;
+            targets = residuals;
         }
+        // To a learner, what the causes and instruments do to the outcome is noise. Their own predictions put it back.
+        let slopes = Cholesky::empty(&gram, vec![1.0; gram.rows()])
+            .with(1..gram.rows())
+            .coefficients(0);
+        let explained = targets.combine(&slopes);
+        add_scaled(targets.row_mut(0), -1.0, &explained);
         let predictions = targets
             .each_row()
             .map(|target| crossfit.predict(target, None, control));
