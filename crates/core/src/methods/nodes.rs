@@ -16,7 +16,7 @@ use crate::graph::{Node, NodeSet};
 use crate::methods::honour_only;
 use crate::random::{Stream, stream};
 use crate::regression::frame::{term_count, validate_outcome};
-use crate::spec::{Estimand, Request};
+use crate::spec::{Belief, Estimand, Request};
 use crate::{Result, refuse};
 
 const GROUPS: usize = 32;
@@ -29,6 +29,7 @@ pub struct Capacity {
     /// Counting one for each label but the first.
     pub variables: usize,
     pub interventions: usize,
+    pub beliefs: &'static [Belief],
 }
 
 impl Capacity {
@@ -50,7 +51,7 @@ impl Capacity {
                 "the {method} method gives a `mean` or a `probability`"
             );
         }
-        honour_only(request, method, &[])?;
+        honour_only(request, method, self.beliefs)?;
         validate_outcome(request, summary)?;
         let names = used.ones().map(|node| query.graph.name(node).to_owned());
         let names = names.collect_vec();

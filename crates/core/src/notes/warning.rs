@@ -62,6 +62,9 @@ pub enum Warning {
         total_variation: f64,
     },
     NotSharp,
+    BeyondData {
+        share: f64,
+    },
     Undetermined {
         share: f64,
         most: f64,

@@ -13,3 +13,4 @@ pub mod jumps;
 pub mod nearby;
 pub mod partialled;
 pub mod responses;
+pub mod score;

@@ -8,6 +8,8 @@
 //! all the fitted bend were one kink at this dose. With a triangular kernel of half-width h, a change of slope Δ and a
 //! density f, the bias is Δh/6 and the variance 2σ²/(3nfh), so h³ = 12σ²/(nfΔ²). A straight response costs nothing.
 
+use std::ops::RangeInclusive;
+
 use itertools::{Itertools, izip};
 
 use crate::algebra::cholesky::Cholesky;
@@ -20,6 +22,17 @@ const SAME: f64 = 1e-9;
 const POINTS: usize = 64;
 /// The usual least leaf of a tree.
 pub const LEAST_OBSERVATIONS: f64 = 20.0;
+
+/// Silverman's bandwidth, in standard deviations: as far as a row speaks for its neighbours.
+pub fn reach(observations: f64) -> f64 {
+    1.06 * observations.powf(-0.2)
+}
+
+/// The residuals of a dose that the data speak of: those observed, and a [`reach`] beyond.
+pub fn residuals_seen(residuals: &[f64], observations: f64) -> RangeInclusive<f64> {
+    let (least, greatest) = (residuals.iter().minmax().into_option()).unwrap_or((&0.0, &0.0));
+    least - reach(observations)..=greatest + reach(observations)
+}
 
 /// One dose of a regression, row by row.
 pub struct Dosed<'a> {

@@ -139,6 +139,16 @@ impl Assumptions {
         Some(super::Range { lower, upper }.ends())
     }
 
+    /// The ends of `outcome_range`, and these where it is open.
+    pub(crate) fn outcome_range_or(&self, otherwise: [f64; 2]) -> [f64; 2] {
+        let stated = self.outcome_range.unwrap_or_default();
+        let [least, greatest] = [0, 1].map(|end| stated[end].unwrap_or(otherwise[end]));
+        [
+            least.min(stated[1].unwrap_or(least)),
+            greatest.max(stated[0].unwrap_or(greatest)),
+        ]
+    }
+
     /// Whether nothing is stated.
     pub fn is_empty(&self) -> bool {
         self.beliefs().next().is_none()

@@ -30,6 +30,7 @@ const CAPACITY: Capacity = Capacity {
     method: "generative",
     variables: 16,
     interventions: 100,
+    beliefs: &[],
 };
 /// CPU seconds of one step of one problem.
 const SECONDS_PER_STEP: f64 = 5e-4;

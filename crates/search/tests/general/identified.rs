@@ -66,9 +66,33 @@ fn assert_covers(tables: u64, truth: f64, widest: f64, report: impl Fn(u64) -> R
 
 #[test]
 fn front_door_intervals_cover_at_their_level() {
-    assert_covers(200, 3.0, 2.4, |seed| {
+    assert_covers(200, 3.0, 4.0, |seed| {
         run(&front_door(600, seed), FRONT_DOOR, json!({}))
     });
+}
+
+/// The mediator follows the treatment so closely that the data never show the part of the response that bends.
+#[test]
+fn individuals_whom_a_dose_takes_beyond_the_data_are_bounded() {
+    let table = simulate(["x", "m", "y"], 5000, 14, |[u, a, b, ..]| {
+        let m = u + 0.2 * a;
+        [u, m, m + 0.5 * ((m - u).abs() - 1.0).max(0.0) + 0.5 * b]
+    });
+    // Under x = 0, m − u is normal with variance 1.04, and its size exceeds 1 by 0.1764 on average.
+    let ask = |assume| {
+        run(
+            &table,
+            FRONT_DOOR,
+            json!({"at": [{"x": 0}], "assume": assume}),
+        )
+    };
+    let (free, stated) = (ask(json!({})), ask(json!({"outcome_range": [-1, 1]})));
+    assert_holds(&free, 0.0882, 5.0);
+    assert_holds(&stated, 0.0882, 1.5);
+    assert_eq!(free.warning_details[0].code, "poor_overlap");
+    // Those with |u| over about 0.9 are unknown, and each may be anywhere in a range of 2.
+    let (lower, upper) = stated.effects[0].bounds.unwrap().ends();
+    assert!((0.6..0.9).contains(&(upper - lower)), "{lower} to {upper}");
 }
 
 #[test]
@@ -111,7 +135,7 @@ fn the_influence_function_is_the_jackknife_of_the_plain_formula() {
 
 #[test]
 fn stepped_and_interacting_covariates_are_learned_despite_a_wild_value() {
-    assert_covers(50, 1.0, 0.5, |seed| {
+    assert_covers(50, 1.0, 1.5, |seed| {
         let mut is_first = true;
         let table = simulate(
             ["v", "w", "x", "m", "y"],
@@ -160,7 +184,7 @@ fn one_wild_treatment_or_mediator_does_not_decide_the_effect() {
         assert_holds(
             &run(&table, FRONT_DOOR, surely(json!({"versus": {"x": 0}}))),
             2.0,
-            2.5,
+            3.8,
         );
     }
 }
@@ -241,7 +265,7 @@ fn an_unaffected_node_stays_tied_to_an_affected_one() {
         [x, m, a, w, m * w + v + 0.3 * c]
     });
     let graph = "x -> m; m -> y; a -> w; w -> y; m <-> w; x <-> y";
-    assert_holds(&run(&table, graph, surely(json!({}))), 1.0, 0.7);
+    assert_holds(&run(&table, graph, surely(json!({}))), 1.0, 2.5);
 }
 
 #[test]

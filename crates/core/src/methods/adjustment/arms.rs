@@ -8,12 +8,13 @@ use std::rc::Rc;
 
 use itertools::{Itertools, izip};
 
-use super::score::{Means, Score, Span};
+use super::interval::Means;
 use super::{Data, attrition, odds_ratio};
 use crate::algebra::matrix::dot;
 use crate::data::study::{Coded, find_level};
 use crate::regression::correction::Correction;
 use crate::regression::crossfit::Predictions;
+use crate::regression::score::{Score, Span};
 use crate::spec::{Assignment, MissingOutcomes, Population};
 use crate::{Result, refuse};
 

@@ -6,9 +6,9 @@ use itertools::{Itertools, izip};
 
 use super::Data;
 use super::arms::{Arm, Weighting};
-use super::score::{Score, Span};
 use crate::Result;
 use crate::data::study::quantiles;
+use crate::regression::score::{Score, Span};
 
 /// The bounds on the mean of `seen(y)`, with `missing` for a missing outcome. Both lie in `range`.
 fn mean_of(

@@ -52,14 +52,7 @@ impl<'a> Data<'a> {
         let is_two_valued = outcome
             .iter()
             .all(|y| y.is_nan() || observed_range.contains(y));
-        let stated = request.assume.outcome_range.unwrap_or_default();
-        let or = |otherwise: [f64; 2]| {
-            let [least, greatest] = [0, 1].map(|end| stated[end].unwrap_or(otherwise[end]));
-            [
-                least.min(stated[1].unwrap_or(least)),
-                greatest.max(stated[0].unwrap_or(greatest)),
-            ]
-        };
+        let or = |otherwise| request.assume.outcome_range_or(otherwise);
         Ok(Self {
             sampling: Sampling::of(study),
             learners: Crossfit::new(study, &request.covariates, control)?,

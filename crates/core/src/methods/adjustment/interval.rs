@@ -3,21 +3,32 @@
 use itertools::izip;
 
 use super::Data;
-use super::score::{Means, Score, Span};
 use crate::algebra::critical::critical_value;
 use crate::data::jackknife::Jackknife;
 use crate::regression::correction::reaches;
+use crate::regression::score::{Score, Span};
 use crate::spec::{Assignment, ConfounderShares, Effect, Range, Status};
 
 const LOWER: f64 = -1.0;
 const UPPER: f64 = 1.0;
 
-impl Span {
-    fn end(&self, side: f64) -> &Score {
-        if side == LOWER {
-            &self.lower
-        } else {
-            &self.upper
+/// The mean outcomes that one effect is made of. A slope has only `at`.
+pub struct Means {
+    pub at: Span,
+    pub versus: Option<Span>,
+    /// The outcome's residual variance.
+    pub noise: Score,
+    /// The larger of the two shares of the population that the data are silent on.
+    pub unknown: f64,
+    /// How many terms were fitted to the same rows that they predict.
+    pub parameters: usize,
+}
+
+impl Means {
+    pub fn difference(&self) -> Span {
+        match &self.versus {
+            Some(versus) => self.at.against(1.0, 1.0, versus),
+            None => self.at.clone(),
         }
     }
 }

@@ -13,7 +13,6 @@ mod interval;
 mod odds_ratio;
 mod report;
 mod robustness;
-mod score;
 
 pub use accept::HONOURED;
 use data::Data;

@@ -8,10 +8,10 @@ use itertools::{Itertools, izip};
 
 use super::Data;
 use super::arms::{Arm, Weighting};
-use super::score::{Score, Span};
 use crate::Result;
 use crate::algebra::matrix::dot;
 use crate::data::study::quantiles;
+use crate::regression::score::{Score, Span};
 
 pub fn bounds(data: &Data, arm: &Arm, weighting: &Weighting, ratio: f64) -> Result<Span> {
     let plain = data.bounded_mean(&arm.outcome, weighting, data.range);

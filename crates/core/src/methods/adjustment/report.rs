@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::arms::{Arms, indicator};
 use super::curve::Curve;
-use super::score::Means;
+use super::interval::Means;
 use super::{Data, balance, robustness};
 use crate::data::table::Values;
 use crate::notes::{Assumption, Diagnostic, Findings, Neighbour, Overlap, Step, Warning};

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Data;
+use super::interval::Means;
 use super::interval::falling_root;
-use super::score::{Means, Span};
 use crate::Result;
 use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::Matrix;
@@ -14,6 +14,7 @@ use crate::data::table::Values;
 use crate::data::variables::{Unit, Variables};
 use crate::methods::linear::robustness_value;
 use crate::regression::fixed_effects::FixedEffects;
+use crate::regression::score::Span;
 use crate::spec::{ConfounderShares, Effect, Range, Robustness};
 
 /// A covariate with more labels is adjusted for, but is no benchmark.

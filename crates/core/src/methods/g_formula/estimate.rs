@@ -12,6 +12,7 @@ use crate::data::study::Study;
 use crate::graph::Node;
 use crate::methods::nodes::Nodes;
 use crate::regression::correction::{Correction, reaches};
+use crate::regression::score::{Score, Span};
 use crate::spec::{Assignment, Effect, Range, Status};
 
 /// An effect is unbounded when the data say nothing of more than this share of the individuals.
@@ -19,50 +20,62 @@ pub const MOST_UNDETERMINED: f64 = 0.01;
 
 /// A mean outcome, or a difference of two, in standard units.
 pub struct Estimate {
-    value: f64,
-    /// For the learners' bias.
-    drift: Correction,
-    /// What local fits at the doses would add.
-    nearby: Correction,
-    influence: Vec<f64>,
-    /// What each row's noise is multiplied by, summed over the regressions.
-    ratios: Vec<f64>,
+    span: Span,
+    /// The share of individuals whom the intervention takes beyond the data.
+    pub unknown: f64,
     pub undetermined: f64,
 }
 
 impl Estimate {
-    pub fn new(nested: &Nested, outcome: &[f64], weights: &[f64], set: Set) -> Result<Self> {
-        let (mut nearby, mut ratios) = (vec![0.0; outcome.len()], vec![0.0; outcome.len()]);
-        let mut of_version = |version, forward: &Forward| {
-            let mut influence = vec![0.0; outcome.len()];
-            let tape = (forward, &mut influence[..], &mut nearby[..]);
+    /// The outcome of those whom the data do not speak of may be anywhere in `range`.
+    pub fn new(
+        nested: &Nested,
+        outcome: &[f64],
+        weights: &[f64],
+        set: Set,
+        range: [f64; 2],
+    ) -> Result<Self> {
+        let (known, zeros) = (nested.known(set)?, || vec![0.0; outcome.len()]);
+        let mean = |response, forward: &Forward, nearby: Option<&mut [f64]>| {
+            let mut influence = zeros();
             Ok((
-                nested.mean(outcome.to_vec(), set, version, tape)?,
+                nested.mean(response, set, forward, &mut influence, nearby)?,
                 influence,
             ))
         };
-        let forward = nested.forward(set, 0)?;
-        let (value, influence) = of_version(0, &forward)?;
+        let (forward, mut nearby) = (nested.forward(set, 0, &known)?, zeros());
+        let (value, influence) = mean((outcome.to_vec(), 0.0), &forward, Some(&mut nearby))?;
         let quarters = (1..nested.versions())
-            .map(|version| of_version(version, &nested.forward(set, version)?))
+            .map(|version| {
+                mean(
+                    (outcome.to_vec(), 0.0),
+                    &nested.forward(set, version, &known)?,
+                    None,
+                )
+            })
             .collect::<Result<Vec<_>>>()?;
-        (forward.ratios.iter()).for_each(|ratio| add_scaled(&mut ratios, 1.0, ratio));
-        Ok(Self {
-            undetermined: forward.undetermined,
+        let mut score = Score {
             drift: Correction::of_drift((value, &influence), quarters.into_iter()),
             nearby: Correction::of_parts(nearby, weights),
-            value,
-            influence,
-            ratios,
+            ..Score::new(value, influence)
+        };
+        (forward.ratios.iter()).for_each(|ratio| add_scaled(&mut score.k, 1.0, ratio));
+        let (mut share, mut influence) = (0.0, zeros());
+        if known.iter().any(|known| known.contains(&0.0)) {
+            (share, influence) = mean((zeros(), 1.0), &forward, None)?;
+        }
+        // Some forward weights are negative, so a share next to nothing may be too.
+        let unknown = Score::new(share.clamp(0.0, 1.0), influence);
+        Ok(Self {
+            span: Span::with_unknown(score, &unknown, range),
+            unknown: unknown.value,
+            undetermined: forward.undetermined,
         })
     }
 
     pub fn subtract(&mut self, other: &Self) {
-        self.value -= other.value;
-        self.drift.add(-1.0, &other.drift);
-        self.nearby.add(-1.0, &other.nearby);
-        add_scaled(&mut self.influence, -1.0, &other.influence);
-        add_scaled(&mut self.ratios, -1.0, &other.ratios);
+        self.span = self.span.against(1.0, 1.0, &other.span);
+        self.unknown = self.unknown.max(other.unknown);
         self.undetermined = self.undetermined.max(other.undetermined);
     }
 
@@ -76,7 +89,8 @@ impl Estimate {
             };
         }
         let (sampling, confidence) = (&nodes.sampling, study.request.confidence);
-        let jackknife = Jackknife::new(sampling, &self.ratios, 1);
+        let ratios = &self.span.lower.k;
+        let jackknife = Jackknife::new(sampling, ratios, 1);
         let mut unseen = 0.0;
         let (is_contrast, mut limits) =
             (study.versus.is_some(), (f64::NEG_INFINITY, f64::INFINITY));
@@ -91,7 +105,7 @@ impl Estimate {
             };
             // Among n rows with no event, the risk may still be z²/n (Wilson's limit).
             let (mut mass, mut squares) = (f64::MIN_POSITIVE, 0.0);
-            for (row, ratio, weight) in izip!(0.., &self.ratios, &sampling.weights) {
+            for (row, ratio, weight) in izip!(0.., ratios, &sampling.weights) {
                 mass += weight * ratio.abs();
                 squares += weight * sampling.share_of_one(row) * ratio * ratio;
             }
@@ -106,16 +120,25 @@ impl Estimate {
                 .half_width(confidence)
                 .hypot(unseen)
         };
-        let ends = [-1.0, 1.0]
-            .map(|side| reaches(&self.influence, &[&self.drift, &self.nearby], side, margin));
-        let (point, missed) = (clamped(self.value), ends.map(|[_, missed]| missed));
+        let ends = [-1.0, 1.0].map(|side| {
+            let Score {
+                value,
+                drift,
+                nearby,
+                influence,
+                ..
+            } = self.span.end(side);
+            let [own, missed] = reaches(influence, &[drift, nearby], side, margin);
+            [clamped(*value), own, missed]
+        });
+        let missed = ends.map(|[.., missed]| missed);
         let [down, up] = missed.map(|end| nodes.outcome_unit.to_user(end, true));
-        let [lower, upper] = ends.map(|[own, missed]| point + own + missed);
+        let [lower, upper] = ends.map(|parts| to_user(parts.iter().sum()));
         Effect {
-            bounds: Some(Range::new(to_user(point), to_user(point))),
-            interval: Some(Range::new(to_user(lower), to_user(upper))),
+            bounds: Some(Range::new(to_user(ends[0][0]), to_user(ends[1][0]))),
+            interval: Some(Range::new(lower, upper)),
             // A local fit adds only rounding where every value of the treatment has its own term.
-            drift_allowance: (!self.drift.is_none() || missed[1] - missed[0] > 1e-9)
+            drift_allowance: (!self.span.lower.drift.is_none() || missed[1] - missed[0] > 1e-9)
                 .then(|| Range::new(down, up)),
             ..Effect::new(at.clone(), Status::Bounded)
         }

@@ -1,4 +1,4 @@
-//! The `identified` method, Robins's g-formula: a point and an interval for an effect that the graph determines, when
+//! The `identified` method, Robins's g-formula: an effect that the graph determines, when
 //! some columns are continuous.
 //!
 //! The ID formula is read as a list of draws, and those as nested regressions.
@@ -9,7 +9,10 @@ mod nested;
 mod recipe;
 mod regression;
 mod regressors;
+mod support;
 mod terms;
+
+use itertools::Itertools;
 
 use crate::Result;
 use crate::control::Control;
@@ -21,7 +24,7 @@ use crate::methods::{Estimator, Fitted, USUAL_COLUMNS};
 use crate::notes::{Assumption, RegressionSize, Setting, Warning};
 use crate::regression::crossfit::FOLDS;
 use crate::regression::frame::term_count;
-use crate::spec::Request;
+use crate::spec::{Belief, Request};
 use estimate::{Estimate, MOST_UNDETERMINED};
 use nested::Nested;
 use recipe::Recipe;
@@ -31,6 +34,7 @@ const CAPACITY: Capacity = Capacity {
     method: "identified",
     variables: 300,
     interventions: 1_000,
+    beliefs: &[Belief::OutcomeRange],
 };
 
 pub struct GFormula {
@@ -97,26 +101,32 @@ impl Estimator for GFormula {
             &links,
             &mut Learner::new(study, query, &nodes, &links, control)?,
         )?;
+        let (values, unit) = (
+            nodes.values.row(nodes.spans[outcome].start),
+            nodes.outcome_unit,
+        );
+        let (least, greatest) = (values.iter().minmax().into_option()).unwrap_or((&0.0, &0.0));
+        let observed = [least, greatest].map(|&end| unit.to_user(end, false));
+        let range = study.request.assume.outcome_range_or(observed);
         let estimate = |index: usize| {
-            let values = nodes.values.row(nodes.spans[outcome].start);
-            Estimate::new(
-                &nested,
-                values,
-                &nodes.sampling.weights,
+            let (set, range) = (
                 &nodes.interventions[index],
-            )
+                range.map(|end| unit.to_standard(end)),
+            );
+            Estimate::new(&nested, values, &nodes.sampling.weights, set, range)
         };
         let versus = study
             .versus
             .as_ref()
             .map(|_| estimate(study.at.len()))
             .transpose()?;
-        let (mut findings, mut share) = (query.findings()?, 0.0_f64);
+        let (mut findings, mut share, mut unknown) = (query.findings()?, 0.0_f64, 0.0_f64);
         for (index, at) in study.at.iter().enumerate() {
             control.advance(0.5 + 0.5 * index as f64 / study.at.len() as f64)?;
             let mut estimate = estimate(index)?;
             versus.iter().for_each(|versus| estimate.subtract(versus));
             share = share.max(estimate.undetermined);
+            unknown = unknown.max(estimate.unknown);
             findings
                 .effects
                 .push(estimate.effect(study, &nodes, outcome, at));
@@ -128,6 +138,12 @@ impl Estimator for GFormula {
             findings
                 .warnings
                 .push(Warning::Undetermined { share, most });
+        }
+        if unknown > 0.0 {
+            findings.assumptions.push(Assumption::UnseenWithin(range));
+            findings
+                .warnings
+                .push(Warning::BeyondData { share: unknown });
         }
         let size = |(node, terms)| RegressionSize {
             of: query.graph.name(node).into(),

@@ -9,7 +9,7 @@ use super::chain::Link;
 use super::regression::Regression;
 use super::regressors::{Learner, Set};
 use crate::Result;
-use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot};
+use crate::algebra::matrix::{Matrix, add_products, add_scaled, dot, multiply};
 use crate::graph::Node;
 
 pub struct Nested<'a> {
@@ -22,18 +22,17 @@ struct Stage<'a> {
     node: Node,
     regression: Regression<'a>,
     /// The chain that weights this regression's rows, with its own forward weights.
-    inner: Option<(Nested<'a>, Forward)>,
+    inner: Option<(Nested<'a>, Forward<'static>)>,
 }
 
-pub struct Forward {
+pub struct Forward<'a> {
+    version: usize,
+    known: &'a [Vec<f64>],
     /// For each link, what the intervention multiplies each row's weight by.
     pub ratios: Vec<Vec<f64>>,
     /// The largest share of individuals for whom some regression has no answer.
     pub undetermined: f64,
 }
-
-/// The forward weights, and the sums of each row's influence and of its part in the local fits.
-type Tape<'a> = (&'a Forward, &'a mut [f64], &'a mut [f64]);
 
 fn products(left: &[f64], right: &[f64]) -> Vec<f64> {
     izip!(left, right).map(|(a, b)| a * b).collect()
@@ -74,7 +73,7 @@ impl<'a> Nested<'a> {
                     moments.push_product(input, &typical);
                 }
                 let chain = Self::for_pilots(&link.inner, moments, false, learner)?;
-                let forward = chain.forward(&[], 0)?;
+                let forward = chain.forward(&[], 0, &[])?;
                 let last = chain.stages.len() - 1;
                 weights = products(
                     &chain.stages[last].regression.weights,
@@ -120,13 +119,28 @@ impl<'a> Nested<'a> {
         self.stages.iter().flat_map(of_stage).collect()
     }
 
-    pub fn forward(&self, set: Set, version: usize) -> Result<Forward> {
+    /// For each link, [`Regression::known`].
+    pub fn known(&self, set: Set) -> Result<Vec<Vec<f64>>> {
+        (self.stages.iter().map(|stage| stage.regression.known(set))).collect()
+    }
+
+    /// Individuals drop out at the first link that does not know them. With no `known`, all stay.
+    pub fn forward<'k>(
+        &self,
+        set: Set,
+        version: usize,
+        known: &'k [Vec<f64>],
+    ) -> Result<Forward<'k>> {
         let (mut masses, mut ratios, mut undetermined) =
             (self.weights.to_vec(), Vec::new(), 0.0_f64);
-        for Stage {
-            regression, inner, ..
-        } in &self.stages
+        for (
+            index,
+            Stage {
+                regression, inner, ..
+            },
+        ) in self.stages.iter().enumerate()
         {
+            (known.get(index).iter()).for_each(|known| multiply(&mut masses, known));
             let of_inner = inner
                 .as_ref()
                 .map_or(0.0, |(_, forward)| forward.undetermined);
@@ -139,19 +153,24 @@ impl<'a> Nested<'a> {
             ratios.push(ratio);
         }
         Ok(Forward {
+            version,
+            known,
             ratios,
             undetermined,
         })
     }
 
-    /// The mean of `response` under the intervention. It adds to the tape's sums.
+    /// The mean of `response` under the intervention, with `fill` for those who drop out. It adds to each row's
+    /// `influence`, and to any parts in the local fits.
     pub fn mean(
         &self,
-        mut response: Vec<f64>,
+        (mut response, fill): (Vec<f64>, f64),
         set: Set,
-        version: usize,
-        (forward, influence, nearby): Tape,
+        forward: &Forward,
+        influence: &mut [f64],
+        mut nearby: Option<&mut [f64]>,
     ) -> Result<f64> {
+        let version = forward.version;
         for (
             index,
             Stage {
@@ -168,13 +187,19 @@ impl<'a> Nested<'a> {
             );
             let scores = products(&forward.ratios[index], &response);
             match inner {
-                Some((chain, own)) => _ = chain.mean(scores, &[], 0, (own, influence, nearby))?,
+                Some((chain, own)) => _ = chain.mean((scores, 0.0), &[], own, influence, None)?,
                 None => add_products(influence, &scores, &regression.left_out),
             }
-            if version == 0 {
+            if let Some(nearby) = &mut nearby {
                 regression.add_nearby(nearby, set, &coefficients, &response, self.weights)?;
             }
             response = regression.predict((version, Some(set)), &coefficients)?;
+            for (own, known) in izip!(
+                &mut response,
+                forward.known.get(index).into_iter().flatten()
+            ) {
+                *own = known * *own + (1.0 - known) * fill;
+            }
         }
         let mean = dot(&response, self.weights);
         izip!(influence, response).for_each(|(sum, own)| *sum += own - mean);

@@ -3,6 +3,7 @@
 use itertools::{Itertools, izip};
 
 use super::regressors::{Regressors, Set};
+use super::support::Support;
 use super::terms::{SieveOrder, Terms};
 use crate::Result;
 use crate::algebra::cholesky::Cholesky;
@@ -34,6 +35,7 @@ pub struct Regression<'a> {
     inverses: Vec<Matrix>,
     /// Combinations of the terms that are zero throughout the sample.
     relations: Matrix,
+    support: Support,
     /// What turns each residual into the one that its row would have if left out (HC3).
     pub left_out: Vec<f64>,
     /// The terms fitted, counting the constant.
@@ -72,6 +74,7 @@ impl<'a> Regression<'a> {
             terms: terms(&regressors),
             inverses: Vec::new(),
             relations: Matrix::default(),
+            support: Support::of(&regressors, &positive, effective, control)?,
             left_out: Vec::new(),
             rank: 0,
             regressors,
@@ -240,6 +243,11 @@ impl<'a> Regression<'a> {
             }
         }
         Ok(())
+    }
+
+    /// For each row, 1 if the data hold rows like it under this intervention, and otherwise 0.
+    pub fn known(&self, set: Set) -> Result<Vec<f64>> {
+        (self.support).known(&self.regressors, self.weights.len(), set, self.control)
     }
 
     /// The share of a population for which the sample does not determine the prediction.

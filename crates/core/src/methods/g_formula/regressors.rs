@@ -93,6 +93,12 @@ impl Regressors<'_> {
             .collect()
     }
 
+    /// The inputs that come from elsewhere when asked about than when fitted.
+    pub fn moved(&self) -> Vec<usize> {
+        let is_moved = |(_, input): &(usize, Input)| input.asked != input.fitted;
+        self.inputs.iter().positions(is_moved).collect()
+    }
+
     /// One input in the rows that are fitted.
     pub fn fitted(&self, input: usize) -> Vec<f64> {
         self.input(

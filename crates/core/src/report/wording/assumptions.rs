@@ -126,7 +126,7 @@ impl Names<'_> {
 
             ObservedValues([least, greatest]) => format!("Under any intervention {outcome} takes only values seen in the data, from {} to {}.", rounded(*least), rounded(*greatest)),
             AddOneSmoothing => "Every cell of every table is smoothed with one imagined observation.".into(),
-            SmoothRegressions => "Each regression is a smooth function of the treatments, the mediators and what was learned from the covariates. Where the data hold no rows like those an intervention would create, that function is extended.".into(),
+            SmoothRegressions => "Each regression is a smooth function of the treatments, the mediators and what was learned from the covariates.".into(),
 
             Adjusted { is_learned } => return all.extend(self.adjusted(*is_learned)),
             DoseResponse { terms, jumps, varies } => self.dose_response(*terms, jumps, *varies),

@@ -96,6 +96,7 @@ impl Names<'_> {
             PositivityGap { share } => ("positivity_gap", &["at", "covariates"], format!("Under an intervention up to {}% of the population is in a situation that no row shows (see `positivity_gaps`). The data say nothing about them: effects allow them any outcome, and a learned distribution spreads them evenly.", percent(share))),
             SparseTables { total_variation } => ("sparse_tables", &["estimand.over"], format!("There are few rows for tables of this size: the probability of an event may be off by about {}.", rounded(*total_variation))),
             NotSharp => ("not_sharp", &["design"], "These bounds hold, but may be wider than the graph requires (`sharp` is false): its exact program is not one of the linear ones solved here, or is too large.".into()),
+            BeyondData { share } => ("poor_overlap", &["at", "assume.outcome_range"], format!("An intervention that is asked about would give up to {}% of individuals a combination of values unlike any in the data. `bounds` allows their {outcome} any value in `assume.outcome_range` (by default, the observed range). Doses nearer the middle have more data.", percent(share))),
             Undetermined { share, most } => ("positivity_gap", &["at", "covariates"], format!("For up to {}% of individuals, the data never combine an intervention with their other values, so its effect on them is unknown. Above {}% an effect is `unbounded`. Merge rare labels, or drop a column that fixes the treatment.", percent(share), percent(most))),
 
             NoOverlap { share, has_arms } => {

@@ -7,8 +7,9 @@ use crate::algebra::cholesky::Cholesky;
 use crate::algebra::matrix::{Matrix, add_scaled, dot};
 use crate::algebra::passes::{self, Rows};
 use crate::methods::adjustment::arms::indicator;
-use crate::methods::adjustment::score::{Means, Score, Span};
+use crate::methods::adjustment::interval::Means;
 use crate::regression::correction::Correction;
+use crate::regression::score::{Score, Span};
 use crate::spec::{Assignment, Population};
 use crate::{Result, refuse};
 

@@ -4,6 +4,7 @@ use itertools::{Itertools, izip};
 
 use super::Curve;
 use crate::data::table::FEW_LEVELS;
+use crate::regression::nearby::{reach, residuals_seen};
 
 impl Curve<'_> {
     /// Whether each row could have taken this intervention, going by the treatments of rows like it.
@@ -15,8 +16,6 @@ impl Curve<'_> {
             return supported;
         }
         let is_by_row = data.study.request.fixed_effects.is_empty();
-        // Silverman's bandwidth, in standard deviations: as far as a row speaks for its neighbours.
-        let reach = 1.06 * data.sampling.effective.powf(-0.2);
         let set = terms.at(point);
         let expected = |line: usize| {
             izip!(self.lines.row(line), self.residuals.row(line))
@@ -32,18 +31,15 @@ impl Curve<'_> {
             let gap = neighbours.fold(f64::INFINITY, |gap, other| gap.min((other - value).abs()))
                 / dose.unit.deviation;
             let widest = match dose.clamp(value) == value {
-                false => reach,
+                false => reach(data.sampling.effective),
                 true if dose.values.len() > FEW_LEVELS => 1.0,
                 true => f64::INFINITY,
             };
             if gap > widest {
                 return vec![false; rows];
             }
-            if let (true, Some((least, greatest))) = (
-                is_by_row,
-                self.residuals.row(line).iter().minmax().into_option(),
-            ) {
-                let seen = least - reach..=greatest + reach;
+            if is_by_row {
+                let seen = residuals_seen(self.residuals.row(line), data.sampling.effective);
                 for (supported, expected, &is_fitted) in
                     izip!(&mut supported, expected(line), &terms.is_fitted)
                 {

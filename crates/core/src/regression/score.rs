@@ -2,8 +2,8 @@
 
 use itertools::izip;
 
+use super::correction::Correction;
 use crate::algebra::matrix::{add_scaled, dot};
-use crate::regression::correction::Correction;
 
 #[derive(Debug, Clone)]
 pub struct Score {
@@ -101,6 +101,11 @@ impl Span {
         }
     }
 
+    /// The lower end for a `side` of −1, and the upper for 1.
+    pub fn end(&self, side: f64) -> &Score {
+        if side < 0.0 { &self.lower } else { &self.upper }
+    }
+
     /// The bounds on `own * self - other * versus`, for factors that are not negative.
     pub fn against(&self, own: f64, other: f64, versus: &Self) -> Self {
         Self {
@@ -113,27 +118,6 @@ impl Span {
         Self {
             lower: self.lower.plus(-factor, by),
             upper: self.upper.plus(factor, by),
-        }
-    }
-}
-
-/// The mean outcomes that one effect is made of. A slope has only `at`.
-pub struct Means {
-    pub at: Span,
-    pub versus: Option<Span>,
-    /// The outcome's residual variance.
-    pub noise: Score,
-    /// The larger of the two shares of the population that the data are silent on.
-    pub unknown: f64,
-    /// How many terms were fitted to the same rows that they predict.
-    pub parameters: usize,
-}
-
-impl Means {
-    pub fn difference(&self) -> Span {
-        match &self.versus {
-            Some(versus) => self.at.against(1.0, 1.0, versus),
-            None => self.at.clone(),
         }
     }
 }
