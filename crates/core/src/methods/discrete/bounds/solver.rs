@@ -5,7 +5,7 @@
 //! value comes from dual prices that no type undercuts, so it is a valid bound whatever the mixture.
 //!
 //! The prices take proximal steps, each a projection on those that no type undercuts, and reach a linear program's
-//! optimum in a few (Polyak and Tretyakov 1972). The simplex method's prices leap between vertices, and here it takes
+//! optimum in a few. The simplex method's prices leap between vertices, and here it takes
 //! tens of times the pivots. Where several prices are optimal, the one reached does not depend on the order of the cells.
 
 use itertools::izip;
