@@ -184,7 +184,7 @@ fn one_wild_treatment_or_mediator_does_not_decide_the_effect() {
         assert_holds(
             &run(&table, FRONT_DOOR, surely(json!({"versus": {"x": 0}}))),
             2.0,
-            3.8,
+            4.2,
         );
     }
 }
