@@ -3,8 +3,6 @@
 //! An interval holds that estimate's interval too, with its own standard error: robust bias correction (Calonico,
 //! Cattaneo and Titiunik 2014). Moving an end by the correction alone would treat a noisy number as known.
 
-use itertools::izip;
-
 use crate::algebra::matrix::{add_scaled, dot};
 
 /// A bias `b` that falls as `rows^-r` drifts by `d = b(4^r - 1)` when the rows are quartered, so `estimate - 2d`
@@ -65,7 +63,7 @@ impl Correction {
     /// Each row's influence on the corrected estimate.
     pub fn added_to(&self, influence: &[f64]) -> Vec<f64> {
         let mut sum = influence.to_vec();
-        izip!(&mut sum, &self.influence).for_each(|(sum, own)| *sum += own);
+        add_scaled(&mut sum, 1.0, &self.influence);
         sum
     }
 }

@@ -70,8 +70,10 @@ impl Score {
             both.map(|score| score.value),
             both.map(|score| &score.influence[..]),
         );
-        let [top, bottom] = both.map(|score| score.drift.added_to(&score.influence));
-        hold(corrected, [&top, &bottom]);
+        if both.iter().any(|score| !score.drift.is_none()) {
+            let [top, bottom] = both.map(|score| score.drift.added_to(&score.influence));
+            hold(corrected, [&top, &bottom]);
+        }
         hull
     }
 }
